@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(daysync VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Copies business tables into a date-partitioned warehouse every night")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(DAYSYNC_TESTS "Build the tests" ON)
+
+include(cmake/Targets.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 REQUIRED)
+
+add_subdirectory(core)
+add_subdirectory(connectors)
+add_subdirectory(daemon)
+if(DAYSYNC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+daysync_subdirectories()

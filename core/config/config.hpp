@@ -1,0 +1,136 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/config/parameters.hpp"
+#include "core/data/conformer.hpp"
+#include "core/data/slice.hpp"
+#include "core/engine/connector.hpp"
+#include "core/time/schedule.hpp"
+
+namespace daysync {
+
+struct Connection {
+  const Connector* connector = nullptr;
+  Endpoint endpoint;  // its password is the URL's, if that has one
+  std::string password_env;
+  std::filesystem::path password_file;
+  std::optional<int> max_runs;
+  Zone zone;  // of its columns that have none
+
+  const std::string& name() const { return endpoint.name; }
+  // With the password read from wherever it is kept, now. Throws Error.
+  Endpoint endpoint_with_password() const;
+};
+
+enum class NodeKind : std::uint8_t { full, incremental, merge, mirror, sql, shell };
+enum class Recurrence : std::uint8_t { normal, skip_execution, dry_run, paused };
+
+std::string_view to_string(NodeKind kind);
+std::string_view to_string(Recurrence recurrence);
+std::optional<Recurrence> parse_recurrence(std::string_view text);
+
+// A table that a node reads or writes. Its names and partition values may hold parameters.
+struct TableRef {
+  std::string connection;
+  Slice slice;
+};
+
+struct SelectedColumn {
+  std::string name;
+  std::string expression;  // empty: the source's column of that name
+};
+
+struct Checks {
+  std::optional<std::int64_t> min_rows;
+  std::optional<double> max_change;  // in the row count against the previous date; 0.5 is 50%
+  std::vector<std::string> not_null;
+  std::vector<std::vector<std::string>> unique;
+  std::vector<std::string> assertions;  // queries over ${rows} that must give true
+};
+
+// A position in Config::nodes.
+using NodeIndex = std::size_t;
+
+struct Node {
+  std::string name;
+  std::string location;  // file:line
+  NodeKind kind = NodeKind::full;
+
+  TableRef from;  // with `query`, only a connection
+  TableRef to;    // with the node's `partition`; of a sql node, only its connection
+  std::string query;
+  std::vector<SelectedColumn> columns;
+  std::string where;
+  std::string cursor;
+  bool first_run_history = false;
+  std::vector<std::string> key;
+  std::string version;
+  std::optional<int> lifecycle;
+  OnBadValue on_bad_value = OnBadValue::fail;
+  Checks checks;
+  std::string sql;  // also what `file` held when the configuration was read
+  std::string command;
+  std::filesystem::path directory;  // of its file; where `command` runs
+  Params params;                    // the file's, with the node's over them
+
+  Schedule schedule;
+  std::optional<BizDate> start;
+  std::optional<BizDate> end;
+  int catch_up = 31;
+  Recurrence recurrence = Recurrence::normal;
+  int retries = 2;
+  std::chrono::milliseconds retry_delay = std::chrono::minutes(2);
+  std::chrono::milliseconds timeout = std::chrono::hours(6);
+
+  // The rest is derived from all nodes together. No list has repeats.
+  std::string job_hash;            // of all that decides which rows it writes; of no secret
+  std::vector<TableRef> writes;    // `to`, or the targets of `insert overwrite`
+  std::vector<NodeIndex> parents;  // `after`, `writers`, and the once nodes that write what it writes
+  std::vector<NodeIndex> children;
+  std::vector<NodeIndex> writers;         // the other nodes that write a table that it reads
+  std::vector<NodeIndex> readers;         // the other nodes that read a table that it writes
+  std::vector<NodeIndex> after_previous;  // may include itself
+  std::vector<NodeIndex> before_next;     // the nodes that have it in `after_previous`
+  bool builds_on_previous = false;        // a merge, or a sql node that reads what it overwrites
+  bool writes_one_slice_a_date = false;   // it writes something, and no two dates write the same slice
+
+  bool copies() const {
+    return kind == NodeKind::full || kind == NodeKind::incremental || kind == NodeKind::mirror;
+  }
+  ParameterScope scope(BizDate date) const { return {date, schedule.time_of_day, &params}; }
+  std::string expand(std::string_view text, BizDate date) const {
+    return expand_parameters(text, scope(date));
+  }
+  Slice expand(const Slice& slice, BizDate date) const;
+};
+
+struct Config {
+  std::filesystem::path file;  // absolute
+  Zone zone;
+  std::filesystem::path state_dir;  // absolute
+  int workers = 4;
+  std::map<std::string, Connection, std::less<>> connections;
+  std::vector<Node> nodes;  // parents before children, and otherwise as written
+  std::map<std::string, NodeIndex, std::less<>> index;
+  std::vector<std::string> warnings;  // each begins with file:line
+
+  const Node* find(std::string_view name) const;
+  // Throws Error(usage), with a suggestion.
+  NodeIndex index_of(std::string_view name) const;
+  // In the order of `nodes`, without `roots` themselves unless one descends from another.
+  std::vector<NodeIndex> descendants(const std::vector<NodeIndex>& roots) const;
+};
+
+// Whether two references may mean one table, given names that are expanded.
+bool same_table(const TableRef& left, const TableRef& right);
+
+}  // namespace daysync

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/data/value.hpp"
+
+namespace daysync {
+
+// Appends the one text form of a value that is not NULL: true, 12.50, the shortest digits that read back as
+// the same float, 2016-11-14, 2016-11-14 10:00:00.5, 2016-11-14 02:00:00+00:00, 0044-03-15 BC, infinity,
+// -838:59:59. Text and binary are appended as they are.
+void append_text(std::string& out, Value value);
+
+// For messages: NULL, 12, 'it''s', x'00ff'. Always valid UTF-8 on one line, and cut short when long.
+std::string display(Value value);
+
+// Reads an ISO date or time as a date, a timestamp or, if it has an offset, an instant. Strict about the
+// calendar.
+std::optional<Value> parse_time_value(std::string_view text);
+
+}  // namespace daysync

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/data/slice.hpp"
+#include "core/engine/row_reader.hpp"
+#include "core/time/zone.hpp"
+
+namespace daysync {
+
+// The start of a business day, in the terms of each kind of column.
+struct DayEdge {
+  BizDate date;            // for dates
+  std::string wall_clock;  // for times with no zone: 2016-11-14 00:00:00, in the connection's zone
+  Instant instant;         // for times with a zone
+};
+
+// Half-open, so a row stamped at midnight lands in exactly one day.
+struct Window {
+  std::string column;           // as SQL
+  std::optional<DayEdge> from;  // without it: all earlier rows, and those with no value in the column
+  DayEdge until;
+};
+
+struct SourceTable {
+  std::vector<Column> columns;  // every one, even those that `select *` hides
+  std::vector<std::string> primary_key;
+};
+
+// A read-only session on a business database. All its reads see one moment. It needs only SELECT.
+class Source {
+ public:
+  virtual ~Source() = default;
+  // Throws Error if there is no such table or view.
+  virtual SourceTable describe(const TableName& table) = 0;
+  virtual std::unique_ptr<RowReader> read(const std::string& select) = 0;
+  // A bracketed condition, which an index on the column can serve, for the rows of `relation` (the SQL that
+  // follows FROM) in the window. Throws Error if the column does not hold times: that must never look like an
+  // empty day.
+  virtual std::string condition_for(const Window& window, const std::string& relation) = 0;
+  // Stops the statement on the server. The only method that another thread may call; takes at most 2 seconds.
+  virtual void interrupt() noexcept = 0;
+};
+
+}  // namespace daysync

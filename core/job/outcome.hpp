@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/engine/receipt.hpp"
+
+namespace daysync {
+
+// How a run ended.
+struct Outcome {
+  enum class Kind : std::uint8_t {
+    succeeded,
+    kept,     // it left the target as it was, to protect it
+    passed,   // there was nothing to do
+    blocked,  // it waits for a date that another run must fill
+    failed,
+    cancelled,
+    interrupted,  // the engine stopped or died under it, which costs no retry
+  };
+
+  Kind kind = Kind::failed;
+  std::string reason;
+  std::string hint;  // what to do; for `kept`, the command that forces it, if one does
+  bool retryable = false;
+  std::optional<std::int64_t> rows;
+  std::vector<Receipt> receipts;
+};
+
+}  // namespace daysync
