@@ -8,10 +8,20 @@ namespace daysync {
 
 // Times count from 2000-01-01 00:00:00, so that the widest range of any engine fits in 64 bits.
 inline constexpr std::int64_t epoch_unix_days = 10'957;
+inline constexpr std::int64_t micros_per_second = 1'000'000;
 inline constexpr std::int64_t micros_per_day = 86'400'000'000;
 // The count of a date, timestamp or instant that is after, or before, every other.
 inline constexpr std::int64_t time_infinity = std::numeric_limits<std::int64_t>::max();
 inline constexpr std::int64_t time_minus_infinity = std::numeric_limits<std::int64_t>::min();
+
+constexpr bool is_infinite_time(std::int64_t count) {
+  return count == time_infinity || count == time_minus_infinity;
+}
+
+// Rounds down, so a time before 2000 falls in its own day or second. `unit` is positive.
+constexpr std::int64_t floor_divide(std::int64_t count, std::int64_t unit) {
+  return (count / unit) - (count % unit < 0 ? 1 : 0);
+}
 
 enum class ValueKind : std::uint8_t {
   null,

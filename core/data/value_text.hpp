@@ -20,4 +20,7 @@ std::string display(Value value);
 // calendar.
 std::optional<Value> parse_time_value(std::string_view text);
 
+// Reads a duration or a time of day, such as -838:59:59.5 or 10:30.
+std::optional<Value> parse_duration_value(std::string_view text);
+
 }  // namespace daysync
