@@ -1,0 +1,1 @@
+daysync_test(harness_tests daysync_test_support)
