@@ -1,0 +1,2 @@
+daysync_library(daysync_sqlite)
+target_link_libraries(daysync_sqlite PUBLIC daysync_core SQLite::SQLite3)

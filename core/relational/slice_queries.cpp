@@ -1,0 +1,183 @@
+#include "core/relational/slice_queries.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/data/value_text.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace daysync {
+namespace {
+
+std::string compared_list(const SqlSession& session, std::span<const Column> columns) {
+  std::vector<std::string> values;
+  for (const Column& column : columns) {
+    values.push_back(session.compared(session.dialect().quote(column.name), column.type));
+  }
+  return fmt::to_string(fmt::join(values, ", "));
+}
+
+std::string newest_first(const SqlSession& session, std::span<const Column> key, const Column& version) {
+  return fmt::format("(PARTITION BY {} ORDER BY {} DESC NULLS LAST)", compared_list(session, key),
+                     session.ordered(session.dialect().quote(version.name), version.type));
+}
+
+Value key_value(const std::optional<std::string>& text, const ColumnType& type) {
+  if (!text) return {};
+  const bool number = type.kind != TypeKind::text && !text->empty() &&
+                      text->find_first_not_of("0123456789.-", 1) == std::string::npos &&
+                      text->find('-', 1) == std::string::npos && text->find_first_of("-0123456789") == 0;
+  return Value::of_bytes(number ? ValueKind::decimal : ValueKind::text, *text);
+}
+
+// The key in the first row that `select` finds.
+std::optional<std::string> first_key(SqlSession& session, std::span<const Column> key,
+                                     const std::string& select) {
+  const std::vector<TextRow> rows = session.select(select + " LIMIT 1");
+  if (rows.empty()) return std::nullopt;
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < key.size(); ++i) {
+    parts.push_back(key[i].name + "=" + display(key_value(rows.front().at(i), key[i].type)));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string select_null_keys(const SqlSession& session, const Slice& slice, std::span<const Column> key) {
+  const Dialect& dialect = session.dialect();
+  std::vector<std::string> nulls;
+  for (const Column& column : key) nulls.push_back(dialect.quote(column.name) + " IS NULL");
+  return fmt::format("SELECT {} FROM {} WHERE {} AND ({})", compared_list(session, key),
+                     dialect.quote(slice.table), partition_condition(dialect, slice.partition),
+                     fmt::join(nulls, " OR "));
+}
+
+std::string select_repeated(const std::string& key, const std::string& rows) {
+  return fmt::format("SELECT {0} FROM {1} GROUP BY {0} HAVING count(*) > 1", key, rows);
+}
+
+// The keys whose newest rows differ from each other.
+std::string select_unsettled(const SqlSession& session, const Slice& slice, std::span<const Column> columns,
+                             std::span<const Column> key, const Column& version) {
+  const Dialect& dialect = session.dialect();
+  std::vector<std::string> values;
+  for (const Column& column : columns) {
+    const std::string name = dialect.quote(column.name);
+    values.push_back(session.compared(name, column.type) + " AS " + name);
+  }
+  const std::string ranked = fmt::format("SELECT {}, rank() OVER {} AS daysync_row_rank FROM {}",
+                                         quoted_list(dialect, column_names(columns)),
+                                         newest_first(session, key, version), slice_rows(dialect, slice));
+  return select_repeated(
+      quoted_list(dialect, column_names(key)),
+      fmt::format("(SELECT DISTINCT {} FROM ({}) AS ranked WHERE daysync_row_rank = 1) AS newest",
+                  fmt::join(values, ", "), ranked));
+}
+
+}  // namespace
+
+std::vector<std::string> column_names(std::span<const Column> columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const Column& column : columns) names.push_back(column.name);
+  return names;
+}
+
+const Column& column_named(std::span<const Column> columns, std::string_view name, const TableName& table) {
+  auto found = std::ranges::find(columns, name, &Column::name);
+  if (found == columns.end()) {
+    found = std::ranges::find_if(
+        columns, [&](const Column& column) { return equal_ignoring_case(column.name, name); });
+  }
+  if (found == columns.end()) {
+    throw Error(ErrorCode::schema, fmt::format("{} has no column \"{}\"", table.text(), name),
+                did_you_mean(name, column_names(columns)));
+  }
+  return *found;
+}
+
+std::string quoted_list(const Dialect& dialect, std::span<const std::string> names) {
+  std::string list;
+  for (const std::string& name : names) list.append(list.empty() ? "" : ", ").append(dialect.quote(name));
+  return list;
+}
+
+std::string partition_condition(const Dialect& dialect, const Partition& partition, std::string_view alias) {
+  if (partition.empty()) return "TRUE";
+  std::vector<std::string> terms;
+  for (const auto& [column, value] : partition) {
+    terms.push_back(fmt::format("{}{}{} = {}", alias, alias.empty() ? "" : ".", dialect.quote(column),
+                                dialect.literal(value)));
+  }
+  return fmt::to_string(fmt::join(terms, " AND "));
+}
+
+std::string slice_rows(const Dialect& dialect, const Slice& slice) {
+  const std::string table = dialect.quote(slice.table);
+  return slice.partition.empty() ? table : table + " WHERE " + partition_condition(dialect, slice.partition);
+}
+
+std::string slice_relation(const Dialect& dialect, const Slice& slice) {
+  if (slice.partition.empty()) return dialect.quote(slice.table);
+  return fmt::format("(SELECT * FROM {}) AS {}", slice_rows(dialect, slice), dialect.quote(slice.table.name));
+}
+
+std::string select_slice(const Dialect& dialect, const Slice& slice, std::span<const std::string> columns) {
+  return fmt::format("SELECT {} FROM {}", quoted_list(dialect, columns), slice_rows(dialect, slice));
+}
+
+std::int64_t count_slice(SqlSession& session, const Slice& slice, std::optional<std::int64_t> limit) {
+  std::string rows = slice_rows(session.dialect(), slice);
+  if (limit) rows = fmt::format("(SELECT 1 AS one FROM {} LIMIT {}) AS counted", rows, *limit);
+  return std::stoll(session.select("SELECT count(*) FROM " + rows).at(0).at(0).value_or("0"));
+}
+
+std::optional<KeyFault> find_slice_key_fault(SqlSession& session, const Slice& slice,
+                                             std::span<const Column> columns,
+                                             std::span<const std::string> key, const std::string& version) {
+  std::vector<Column> key_columns;
+  for (const std::string& name : key) key_columns.push_back(column_named(columns, name, slice.table));
+  const Column* version_column = version.empty() ? nullptr : &column_named(columns, version, slice.table);
+
+  if (auto found = first_key(session, key_columns, select_null_keys(session, slice, key_columns))) {
+    return KeyFault{.null = true, .key = *found};
+  }
+  auto repeated =
+      first_key(session, key_columns,
+                select_repeated(compared_list(session, key_columns), slice_rows(session.dialect(), slice)));
+  // Sorting whole rows is dear, and most increments repeat no key.
+  if (repeated && version_column != nullptr) {
+    repeated = first_key(session, key_columns,
+                         select_unsettled(session, slice, columns, key_columns, *version_column));
+  }
+  if (!repeated) return std::nullopt;
+  return KeyFault{.null = false, .key = *repeated};
+}
+
+std::string select_newest(const SqlSession& session, const Slice& increment, std::span<const Column> columns,
+                          const DraftPlan& plan, const MergeRule& rule) {
+  const Dialect& dialect = session.dialect();
+  std::vector<std::string> values;
+  for (std::size_t i = 0; i < plan.columns.size(); ++i) {
+    const Column& from = column_named(columns, rule.columns.at(i), increment.table);
+    values.push_back(session.converted(dialect.quote(from.name), from.type, plan.columns[i].type) + " AS " +
+                     dialect.quote(plan.columns[i].name));
+  }
+  const std::string select = fmt::format("SELECT {} FROM ", fmt::join(values, ", "));
+  if (rule.version.empty()) return select + slice_rows(dialect, increment);
+
+  const auto in_increment = [&](const std::string& name) {
+    const auto position = &column_named(plan.columns, name, plan.slice.table) - plan.columns.data();
+    return column_named(columns, rule.columns.at(position), increment.table);
+  };
+  std::vector<Column> key;
+  key.reserve(plan.key.size());
+  for (const std::string& name : plan.key) key.push_back(in_increment(name));
+  return fmt::format(
+      "{}(SELECT *, row_number() OVER {} AS daysync_row_rank FROM {}) AS ranked WHERE daysync_row_rank = 1",
+      select, newest_first(session, key, in_increment(rule.version)), slice_rows(dialect, increment));
+}
+
+}  // namespace daysync
