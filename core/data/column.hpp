@@ -39,6 +39,9 @@ struct ColumnType {
   bool operator==(const ColumnType&) const = default;
 };
 
+// For people: `declared`, or else a neutral name such as decimal(10,2).
+std::string display(const ColumnType& type);
+
 struct Column {
   std::string name;
   ColumnType type;

@@ -7,6 +7,7 @@
 
 #include "core/data/column.hpp"
 #include "core/data/row_batch.hpp"
+#include "core/data/value_converter.hpp"
 #include "core/time/zone.hpp"
 
 namespace daysync {
@@ -35,9 +36,16 @@ class Conformer {
   std::int64_t zero_dates() const { return zero_dates_; }
 
  private:
+  // What takes the place of a value that its converter did not take as it is.
+  Value conform(RowBatch& rows, std::size_t row, std::size_t column);
+  [[noreturn]] void refuse(const RowBatch& rows, std::size_t row, std::size_t column,
+                           const std::string& fault, const std::string& hint) const;
+
   std::vector<Column> source_;
   std::vector<Column> target_;
   Options options_;
+  std::vector<ValueConverter> converters_;
+  std::int64_t earlier_rows_ = 0;
   std::int64_t bad_values_ = 0;
   std::int64_t zero_dates_ = 0;
 };

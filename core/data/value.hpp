@@ -59,6 +59,8 @@ class Value {
 
   constexpr ValueKind kind() const { return kind_; }
   constexpr bool is_null() const { return kind_ == ValueKind::null; }
+  constexpr bool has_number() const { return kind_ >= ValueKind::boolean && kind_ <= ValueKind::duration; }
+  constexpr bool has_real() const { return kind_ == ValueKind::float32 || kind_ == ValueKind::float64; }
   constexpr bool has_bytes() const { return kind_ >= ValueKind::decimal && kind_ <= ValueKind::invalid; }
   constexpr std::int64_t number() const { return payload_.number; }
   constexpr double real() const { return payload_.real; }

@@ -265,6 +265,14 @@ std::string display(Value value) {
   return text.size() > most_shown ? text.substr(0, most_shown) + size_note(text.size()) : text;
 }
 
+std::string display_key(std::span<const std::string> names, std::span<const Value> row) {
+  std::string text;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    text.append(i == 0 ? "" : ", ").append(names[i]).append("=").append(display(row[i]));
+  }
+  return text;
+}
+
 std::optional<Value> parse_time_value(std::string_view text) {
   if (text == "infinity") return Value::of_number(ValueKind::date, time_infinity);
   if (text == "-infinity") return Value::of_number(ValueKind::date, time_minus_infinity);

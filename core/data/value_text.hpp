@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,9 @@ void append_text(std::string& out, Value value);
 
 // For messages: NULL, 12, 'it''s', x'00ff'. Always valid UTF-8 on one line, and cut short when long.
 std::string display(Value value);
+
+// For messages: uid=7, region='eu'. `names` are those of the row's first values.
+std::string display_key(std::span<const std::string> names, std::span<const Value> row);
 
 // Reads an ISO date or time as a date, a timestamp or, if it has an offset, an instant. Strict about the
 // calendar.

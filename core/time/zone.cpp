@@ -28,4 +28,15 @@ std::string Zone::wall_clock(Instant instant) const {
   return cctz::format("%E4Y-%m-%d %H:%M:%S", std::chrono::floor<std::chrono::seconds>(instant), zone_);
 }
 
+std::chrono::local_seconds Zone::local_time(std::chrono::sys_seconds instant) const {
+  return std::chrono::local_seconds(instant.time_since_epoch()) +
+         std::chrono::seconds(zone_.lookup(instant).offset);
+}
+
+std::optional<std::chrono::sys_seconds> Zone::only_instant(std::chrono::local_seconds time) const {
+  const auto found = zone_.lookup(cctz::civil_second() + time.time_since_epoch().count());
+  if (found.kind != cctz::time_zone::civil_lookup::UNIQUE) return std::nullopt;
+  return found.pre;
+}
+
 }  // namespace daysync

@@ -26,6 +26,10 @@ class Zone {
   Instant instant_of(BizDate date, std::chrono::seconds time_of_day = {}) const;
   std::chrono::seconds offset_at(Instant instant) const;
   std::string wall_clock(Instant instant) const;  // 2016-11-14 10:00:00
+  // In whole seconds, these two reach years that an Instant cannot.
+  std::chrono::local_seconds local_time(std::chrono::sys_seconds instant) const;
+  // Nothing if the zone's clocks skip or repeat this time.
+  std::optional<std::chrono::sys_seconds> only_instant(std::chrono::local_seconds time) const;
 
  private:
   explicit Zone(cctz::time_zone zone) : zone_(zone) {}
