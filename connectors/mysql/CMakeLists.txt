@@ -1,0 +1,7 @@
+pkg_check_modules(MARIADB REQUIRED IMPORTED_TARGET libmariadb>=3.3)
+find_package(OpenSSL REQUIRED)
+
+daysync_library(daysync_mysql)
+target_link_libraries(daysync_mysql
+  PUBLIC daysync_core
+  PRIVATE PkgConfig::MARIADB OpenSSL::Crypto Threads::Threads)

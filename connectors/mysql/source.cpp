@@ -1,0 +1,83 @@
+#include "connectors/mysql/source.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "connectors/mysql/dialect.hpp"
+#include "connectors/mysql/reader.hpp"
+#include "connectors/mysql/types.hpp"
+#include "connectors/mysql/window.hpp"
+#include "core/engine/source.hpp"
+
+namespace daysync::mysql {
+namespace {
+
+class MysqlSource final : public Source {
+ public:
+  MysqlSource(const Endpoint& endpoint, const SessionTime& time, SqlLog log)
+      : log_(std::move(log)), session_(endpoint, time, log_) {}
+
+  SourceTable describe(const TableName& table) override {
+    const std::string relation = dialect.quote(table);
+    SourceTable description{.columns = columns_of(relation)};
+    constexpr std::size_t key_name = 2;
+    constexpr std::size_t column_name = 4;
+    for (const auto& part : session_.query("show keys from " + relation)) {
+      // A system-versioned table's key ends with a column that is not listed.
+      const auto column = std::ranges::find(description.columns, part.at(column_name), &Column::name);
+      if (part.at(key_name) == "PRIMARY" && column != description.columns.end()) {
+        description.primary_key.push_back(column->name);
+      }
+    }
+    return description;
+  }
+
+  std::unique_ptr<RowReader> read(const std::string& select) override {
+    if (log_) log_(select);
+    return open_reader(session_, charsets_, select);
+  }
+
+  std::string condition_for(const Window& window, const std::string& relation) override {
+    return window_condition(session_, window, relation);
+  }
+
+  void interrupt() noexcept override { session_.interrupt(); }
+
+ private:
+  // The types come from a select, so they are those that read() gives.
+  std::vector<Column> columns_of(const std::string& relation) {
+    constexpr std::size_t declared = 1;
+    constexpr std::size_t extra = 5;
+    const TextRows listed = session_.query("show columns from " + relation);
+    std::vector<std::string> names;
+    for (const auto& row : listed) names.push_back(dialect.quote(row.at(0)));
+    const Statement select =
+        session_.prepare(fmt::format("select {} from {}", fmt::join(names, ", "), relation));
+
+    std::vector<Column> columns;
+    for (const MYSQL_FIELD& field : fields_of(select)) {
+      const auto& row = listed.at(columns.size());
+      Column& column = columns.emplace_back(column_of(field));
+      column.name = row.at(0);
+      if (column.type.kind != TypeKind::json) column.type.declared = row.at(declared);
+      // Not MySQL's DEFAULT_GENERATED, which is only a default.
+      column.generated = row.at(extra).find(" GENERATED") != std::string::npos;
+    }
+    return columns;
+  }
+
+  SqlLog log_;
+  Session session_;
+  Charsets charsets_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionTime& time, SqlLog log) {
+  return std::make_unique<MysqlSource>(endpoint, time, std::move(log));
+}
+
+}  // namespace daysync::mysql
