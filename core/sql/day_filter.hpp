@@ -14,7 +14,7 @@ namespace daysync {
 struct DayFilter {
   std::size_t begin = 0;  // the comparison is [begin, end) of the condition
   std::size_t end = 0;
-  std::string column;       // as written, so it is SQL
+  std::string column;       // SQL: as written, but for backticks that the engine does not read
   std::string column_name;  // without quotes or qualifier
   BizDate date;
   bool conjunct = false;  // it is only ANDed with the rest, so no row outside the day is selected

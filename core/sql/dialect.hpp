@@ -17,6 +17,9 @@ struct Dialect {
   bool escape_strings = false;      // E'...'
   bool dollar_quotes = false;       // $tag$...$tag$
   bool nested_comments = false;
+  // "# text" is a comment. The rest of that family's spelling comes with it: `--` needs a blank after it,
+  // what
+  // /*! */ holds is run, and &&, || and XOR are logical operators.
   bool hash_comments = false;
   bool folds_to_lowercase = false;  // an unquoted name means its lower case
 
