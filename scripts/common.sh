@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# What demo, test and lint share. Sourcing it enters the checkout.
+
+cd -P "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# shellcheck disable=SC2034
+{
+  build_packages=(g++ cmake ninja-build pkgconf tzdata sqlite3 libboost1.81-dev libcctz-dev libcli11-dev libfmt-dev
+    libmariadb-dev libpq-dev libspdlog-dev libsqlite3-dev libsystemd-dev libyaml-cpp-dev nlohmann-json3-dev)
+  test_packages=(libgmock-dev libgtest-dev librapidcheck-dev systemd)
+}
+
+fail() {
+  echo "$0: $*" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    fail "installing packages needs root or sudo: $*"
+  fi
+}
+
+installed() {
+  [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]
+}
+
+# Calls apt only if something is missing.
+install_packages() {
+  local package missing=()
+  if ! command -v apt-get >/dev/null; then
+    echo "$0: there is no apt here; assuming the equivalents of: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}"
+  as_root apt-get update -qq || echo "$0: going on with the package lists at hand" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
+}
+
+# configure FOLDER [CMAKE_OPTION...]. A folder that is already configured keeps its generator and build type.
+configure() {
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING
+}
+
+build() {
+  configure build "$@"
+  cmake --build build --parallel "$(nproc)"
+}
