@@ -1,3 +1,3 @@
 daysync_library(daysync_test_support)
-target_link_libraries(daysync_test_support PUBLIC daysync_core)
+target_link_libraries(daysync_test_support PUBLIC daysync_core PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(daysync_test_support PRIVATE DAYSYNC_CHECKOUT="${PROJECT_SOURCE_DIR}")
