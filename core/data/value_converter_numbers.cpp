@@ -130,11 +130,10 @@ Converted real_from_digits(Value value, ValueKind kind) {
                                                : read_number<double>(text);
   if (!real) return Converted::failure(plain ? number_out_of_range : not_canonical);
   const Value nearest = Value::of_real(kind, *real);
-  if (!plain) {
-    std::string form;
-    append_text(form, nearest);
-    return form == text ? Converted{nearest} : Converted::failure(not_canonical);
-  }
+  std::string form;
+  append_text(form, nearest);
+  if (form == text) return {nearest};
+  if (!plain) return Converted::failure(not_canonical);
   const std::string read_back = shortest_decimal(nearest);
   const bool same = DecimalDigits::parse(read_back) == DecimalDigits::parse(text);
   return same ? Converted{nearest} : Converted::failure(number_rounded);

@@ -1,0 +1,1 @@
+daysync_test(data_tests daysync_test_support)
