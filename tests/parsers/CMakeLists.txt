@@ -1,0 +1,1 @@
+daysync_test(parsers_test daysync_core SQLite::SQLite3)
