@@ -28,8 +28,8 @@ std::string insert_head(const SqlSession& session, const Slice& target,
     values += ", " + dialect.literal(value);
   }
   const std::string option = session.insert_option();
-  return fmt::format("INSERT INTO {} ({}) {}{}SELECT {}", dialect.quote(target.table), names, option,
-                     option.empty() ? "" : " ", values);
+  return fmt::format("INSERT {}INTO {} ({}) {}{}SELECT {}", session.conflict_option(),
+                     dialect.quote(target.table), names, option, option.empty() ? "" : " ", values);
 }
 
 std::string same_row(const SqlSession& session, const Slice& target, std::span<const Column> key) {
@@ -109,10 +109,10 @@ FoldCounts fold_into_slice(SqlSession& session, const Slice& target, const std::
   const std::string table = dialect.quote(target.table);
   const std::string match = same_row(session, target, key);
   FoldCounts counts;
-  counts.updated =
-      session.execute(fmt::format("UPDATE {} AS present SET {} FROM {} AS incoming WHERE {}{}", table,
-                                  assignments(dialect, plan.columns, key), newest, match,
-                                  rule.version.empty() ? "" : " AND " + incoming_wins(session, plan, rule)));
+  counts.updated = session.execute(
+      fmt::format("UPDATE {}{} AS present SET {} FROM {} AS incoming WHERE {}{}", session.conflict_option(),
+                  table, assignments(dialect, plan.columns, key), newest, match,
+                  rule.version.empty() ? "" : " AND " + incoming_wins(session, plan, rule)));
   counts.inserted = session.execute(
       fmt::format("{} FROM {} AS incoming WHERE NOT EXISTS (SELECT 1 FROM {} AS present WHERE {})",
                   insert_head(session, target, column_names(plan.columns)), newest, table, match));

@@ -105,7 +105,7 @@ std::string quoted_list(const Dialect& dialect, std::span<const std::string> nam
 }
 
 std::string partition_condition(const Dialect& dialect, const Partition& partition, std::string_view alias) {
-  if (partition.empty()) return "TRUE";
+  if (partition.empty()) return "1 = 1";  // TRUE could be a column's name
   std::vector<std::string> terms;
   for (const auto& [column, value] : partition) {
     terms.push_back(fmt::format("{}{}{} = {}", alias, alias.empty() ? "" : ".", dialect.quote(column),

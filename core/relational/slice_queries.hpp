@@ -19,7 +19,7 @@ const Column& column_named(std::span<const Column> columns, std::string_view nam
 
 // "a", "b"
 std::string quoted_list(const Dialect& dialect, std::span<const std::string> names);
-// "ds" = '20161114' AND ..., its columns prefixed with `alias` if there is one; TRUE for no partition.
+// "ds" = '20161114' AND ..., its columns prefixed with `alias` if there is one; always true for no partition.
 std::string partition_condition(const Dialect& dialect, const Partition& partition,
                                 std::string_view alias = {});
 // What follows FROM in a statement with no other condition: "t" WHERE "ds" = '20161114'.

@@ -33,6 +33,8 @@ class SqlSession {
                                 const ColumnType& /*target*/) const {
     return value;
   }
+  // Words, each followed by a space, that come straight after INSERT or UPDATE.
+  virtual std::string conflict_option() const { return {}; }
   // Words between an INSERT's columns and its SELECT.
   virtual std::string insert_option() const { return {}; }
 };
