@@ -36,12 +36,6 @@ Value unsigned_value(std::uint64_t number, TypeKind kind, RowBatch& rows) {
   return rows.keep(ValueKind::decimal, {digits.data(), digits.size()});
 }
 
-std::uint64_t bits_number(std::string_view cell) {
-  std::uint64_t number = 0;
-  for (const char byte : cell) number = (number << 8U) | static_cast<unsigned char>(byte);
-  return number;
-}
-
 std::string_view without_zerofill(std::string_view digits) {
   while (digits.size() > 1 && digits[0] == '0' && digits[1] != '.') digits.remove_prefix(1);
   return digits;
@@ -99,8 +93,6 @@ Value CellDecoder::decode(std::string_view cell, RowBatch& rows) const {
       return signed_value(cell);
     case Wire::unsigned_integer:
       return unsigned_value(number_at(cell, 0, cell.size()), kind, rows);
-    case Wire::bits:
-      return unsigned_value(bits_number(cell), kind, rows);
     case Wire::float32:
       return Value::of_real(ValueKind::float32,
                             std::bit_cast<float>(static_cast<std::uint32_t>(number_at(cell, 0, 4))));

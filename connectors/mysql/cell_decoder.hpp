@@ -10,7 +10,7 @@
 namespace daysync::mysql {
 
 // Reads one column's values from the binary protocol. The library's own conversions would need a buffer a
-// column, copy each value twice, and do not know MySQL's VECTOR.
+// column, and copy each value twice.
 struct CellDecoder {
   Layout layout;
   TypeKind kind = TypeKind::binary;

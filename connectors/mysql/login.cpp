@@ -8,6 +8,7 @@
 #include <openssl/x509.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <system_error>
@@ -18,22 +19,28 @@ namespace daysync::mysql {
 namespace {
 
 constexpr unsigned default_port = 3306;
-constexpr const char* tls_gate_name = "daysync_tls_gate";
+constexpr const char* tls_required = "daysync_tls_required";
+constexpr const char* tls_preferred = "daysync_tls_preferred";
 constexpr const char* logins_that_hide_the_password =
-    "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519,parsec";
+    "daysync_tls_preferred,mysql_native_password,caching_sha2_password,sha256_password,client_ed25519,parsec";
 
 bool offers_tls(const MYSQL& handle) {
   return (handle.server_capabilities & CLIENT_SSL) != 0;
 }
 
-// Unless it is also to verify the host's name, libmariadb logs in without TLS when the server offers none.
-// The first login method is the only code of ours that can run between the greeting and the reply. This one
-// sends no secret, so the server answers by naming the account's real method, and the library goes on with
-// that.
-int pass_tls_gate(MYSQL_PLUGIN_VIO* channel, MYSQL* handle) {
-  if (!offers_tls(*handle)) return CR_SSL_CONNECTION_ERROR;
+// When a server offers no TLS, libmariadb logs in without it and yet takes the connection for encrypted, so
+// it sends caching_sha2_password's secret in the clear. The first login method is the only code of ours that
+// can run between the greeting and the reply. These two send no secret, so the server answers by naming the
+// account's real method, and the library goes on with that.
+int prefer_tls(MYSQL_PLUGIN_VIO* channel, MYSQL* handle) {
+  if (!offers_tls(*handle)) handle->options.use_ssl = 0;
   unsigned char* answer = nullptr;
   return channel->read_packet(channel, &answer) < 0 ? CR_ERROR : CR_OK_HANDSHAKE_COMPLETE;
+}
+
+// Not CR_SSL_CONNECTION_ERROR, whose message the library would format with an argument that nobody gave.
+int require_tls(MYSQL_PLUGIN_VIO* channel, MYSQL* handle) {
+  return offers_tls(*handle) ? prefer_tls(channel, handle) : CR_ERROR;
 }
 
 // As in <mysql/client_plugin.h>, which needs a header that distributions do not install.
@@ -41,16 +48,19 @@ struct LoginPlugin {
   st_mysql_client_plugin header;
   int (*authenticate)(MYSQL_PLUGIN_VIO*, MYSQL*);
 };
-constexpr int login_plugin_type = 2;
-constexpr unsigned login_plugin_interface = 0x0100;
+
+constexpr st_mysql_client_plugin login_plugin_header(const char* name) {
+  return {.type = 2, .interface_version = 0x0100, .name = name};
+}
 
 bool start_library() {
-  static LoginPlugin gate{
-      {.type = login_plugin_type, .interface_version = login_plugin_interface, .name = tls_gate_name},
-      pass_tls_gate};
+  static std::array plugins{LoginPlugin{login_plugin_header(tls_preferred), prefer_tls},
+                            LoginPlugin{login_plugin_header(tls_required), require_tls}};
   if (mysql_library_init(0, nullptr, nullptr) != 0) return false;
   const Handle handle(mysql_init(nullptr), mysql_close);
-  return handle && mysql_client_register_plugin(handle.get(), &gate.header) != nullptr;
+  return handle && std::ranges::all_of(plugins, [&](LoginPlugin& plugin) {
+           return mysql_client_register_plugin(handle.get(), &plugin.header) != nullptr;
+         });
 }
 
 void set_option(MYSQL* handle, mysql_option option, const void* value) {
@@ -71,9 +81,10 @@ void set_number(MYSQL* handle, mysql_option option, unsigned value) {
 
 void set_tls(MYSQL* handle, const Endpoint& endpoint, bool local) {
   const bool required = endpoint.tls >= Tls::require;
-  set_flag(handle, MYSQL_OPT_SSL_ENFORCE, required || (endpoint.tls == Tls::prefer && !local));
+  const bool wanted = required || (endpoint.tls == Tls::prefer && !local);
+  set_flag(handle, MYSQL_OPT_SSL_ENFORCE, wanted);
   set_flag(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, endpoint.tls == Tls::verify);
-  if (required && endpoint.tls != Tls::verify) set_option(handle, MYSQL_DEFAULT_AUTH, tls_gate_name);
+  if (wanted) set_option(handle, MYSQL_DEFAULT_AUTH, required ? tls_required : tls_preferred);
   if (!required && !local) set_option(handle, MARIADB_OPT_RESTRICTED_AUTH, logins_that_hide_the_password);
   if (endpoint.tls >= Tls::verify_ca && !endpoint.tls_ca.empty()) {
     set_option(handle, MYSQL_OPT_SSL_CA, endpoint.tls_ca.c_str());
@@ -99,7 +110,7 @@ void keep_alive(MYSQL* handle, const Endpoint& endpoint) {
 
 Error login_error(MYSQL* handle, const Endpoint& endpoint) {
   const unsigned number = mysql_errno(handle);
-  if (number == CR_SSL_CONNECTION_ERROR && handle->server_capabilities != 0 && !offers_tls(*handle)) {
+  if (endpoint.tls >= Tls::require && handle->server_capabilities != 0 && !offers_tls(*handle)) {
     return {ErrorCode::rejected, endpoint.name + ": the server offers no TLS, so the login was not sent",
             "turn TLS on at the server, or set the connection's tls to prefer"};
   }

@@ -1,13 +1,23 @@
 #include "connectors/mysql/reader.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cstdint>
+#include <map>
+#include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "connectors/mysql/cell_decoder.hpp"
+#include "connectors/mysql/dialect.hpp"
 
 namespace daysync::mysql {
 namespace {
+
+// The columns that the server is asked to cast, by position, as they were before it.
+using CastColumns = std::map<std::size_t, Column>;
 
 class Reader final : public RowReader {
  public:
@@ -20,7 +30,7 @@ class Reader final : public RowReader {
     if (state_ == State::streaming) session_.hang_up();
   }
 
-  void execute(const Charsets& charsets) {
+  void execute(const CastColumns& cast, const Charsets& charsets) {
     const ps_result_callback callback = note_cell;
     if (mysql_stmt_attr_set(statement_.get(), STMT_ATTR_CB_USER_DATA, this) != 0 ||
         mysql_stmt_attr_set(statement_.get(), STMT_ATTR_CB_RESULT, reinterpret_cast<void*>(callback)) != 0 ||
@@ -28,7 +38,11 @@ class Reader final : public RowReader {
       throw session_.last_error(statement_.get());
     }
     state_ = State::streaming;
-    for (const MYSQL_FIELD& field : fields_of(statement_)) add_column(field, charsets);
+    for (const MYSQL_FIELD& sent : fields_of(statement_)) {
+      const auto original = cast.find(columns_.size());
+      columns_.push_back(original != cast.end() ? original->second : column_of(sent));
+      decoders_.push_back(decoder_for(sent, columns_.back().type.kind, charsets));
+    }
     cells_.resize(columns_.size());
   }
 
@@ -49,18 +63,16 @@ class Reader final : public RowReader {
  private:
   enum class State : std::uint8_t { prepared, streaming, ended, failed };
 
-  void add_column(const MYSQL_FIELD& field, const Charsets& charsets) {
-    columns_.push_back(column_of(field));
-    CellDecoder decoder{
-        .layout = layout_of(field), .kind = columns_.back().type.kind, .offset = session_.offset()};
-    if (decoder.layout.wire == Wire::collated_text) {
-      if (!charsets.knows(field.charsetnr)) {
-        throw Error(ErrorCode::unavailable,
-                    session_.name() + ": column " + columns_.back().name + " changed as the query began");
-      }
-      decoder.charset = charsets.at(field.charsetnr);
-    }
-    decoders_.push_back(decoder);
+  Error table_changed() const {
+    return {ErrorCode::unavailable, session_.name() + ": a table changed as the query began"};
+  }
+
+  CellDecoder decoder_for(const MYSQL_FIELD& field, TypeKind kind, const Charsets& charsets) const {
+    CellDecoder decoder{.layout = layout_of(field), .kind = kind, .offset = session_.offset()};
+    const bool collated = decoder.layout.wire == Wire::collated_text;
+    if (!cast_needed(field).empty() || (collated && !charsets.knows(field.charsetnr))) throw table_changed();
+    if (collated) decoder.charset = charsets.at(field.charsetnr);
+    return decoder;
   }
 
   // The library calls this for each cell of a row, with no position for a NULL.
@@ -89,15 +101,31 @@ class Reader final : public RowReader {
   std::vector<std::string_view> cells_;  // of the current row, in the library's packet
 };
 
+std::string with_casts(std::string_view select, std::span<const MYSQL_FIELD> fields) {
+  std::vector<std::string> items;
+  for (const MYSQL_FIELD& field : fields) {
+    const std::string name = dialect.quote(std::string_view(field.name, field.name_length));
+    const std::string_view type = cast_needed(field);
+    items.push_back(type.empty() ? name : fmt::format("cast({0} as {1}) as {0}", name, type));
+  }
+  return fmt::format("select {} from ({}) as selected", fmt::join(items, ", "), select);
+}
+
 }  // namespace
 
 std::unique_ptr<RowReader> open_reader(Session& session, Charsets& charsets, std::string_view select) {
   Statement statement = session.prepare(select);
+  CastColumns cast;
+  for (std::size_t position = 0; const MYSQL_FIELD& field : fields_of(statement)) {
+    if (!cast_needed(field).empty()) cast.emplace(position, column_of(field));
+    ++position;
+  }
+  if (!cast.empty()) statement = session.prepare(with_casts(select, fields_of(statement)));
   for (const MYSQL_FIELD& field : fields_of(statement)) {
     if (layout_of(field).wire == Wire::collated_text) charsets.learn(session, field.charsetnr);
   }
   auto reader = std::make_unique<Reader>(session, std::move(statement));
-  reader->execute(charsets);
+  reader->execute(cast, charsets);
   return reader;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <string>
-#include <string_view>
 
 #include "connectors/mysql/dialect.hpp"
 
@@ -12,6 +11,7 @@ namespace daysync::mysql {
 namespace {
 
 constexpr unsigned binary_collation = 63;
+constexpr int vector_type = 242;
 constexpr unsigned most_second_digits = 6;
 
 bool is_unsigned(const MYSQL_FIELD& field) {
@@ -110,6 +110,13 @@ ColumnType type_of(const MYSQL_FIELD& field) {
 
 }  // namespace
 
+std::string_view cast_needed(const MYSQL_FIELD& field) {
+  // A BIT comes as bytes from a table and as digits from some expressions, and nothing tells which.
+  if (field.type == MYSQL_TYPE_BIT) return "unsigned";
+  // libmariadb refuses to fetch MySQL's VECTOR.
+  return static_cast<int>(field.type) == vector_type ? "binary" : "";
+}
+
 Layout layout_of(const MYSQL_FIELD& field) {
   const Wire integer = is_unsigned(field) ? Wire::unsigned_integer : Wire::signed_integer;
   switch (field.type) {
@@ -127,8 +134,6 @@ Layout layout_of(const MYSQL_FIELD& field) {
       return {Wire::float32, 4};
     case MYSQL_TYPE_DOUBLE:
       return {Wire::float64, 8};
-    case MYSQL_TYPE_BIT:
-      return {Wire::bits};
     case MYSQL_TYPE_DECIMAL:
     case MYSQL_TYPE_NEWDECIMAL:
       return {Wire::decimal};

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "core/data/column.hpp"
 
@@ -13,7 +14,6 @@ namespace daysync::mysql {
 enum class Wire : std::uint8_t {
   signed_integer,
   unsigned_integer,
-  bits,
   float32,
   float64,
   decimal,
@@ -31,6 +31,9 @@ struct Layout {
   std::size_t width = 0;  // 0 if each value begins with its length
 };
 
+// The type that the server must cast the field to before it can be read; empty if there is no need.
+std::string_view cast_needed(const MYSQL_FIELD& field);
+// Of a field that needs no cast.
 Layout layout_of(const MYSQL_FIELD& field);
 Column column_of(const MYSQL_FIELD& field);
 

@@ -17,7 +17,7 @@ constexpr std::string_view time_text_pattern =
 // time would be in no window.
 std::string time_of_text(Session& session, const std::string& column, const std::string& relation) {
   const std::string text = fmt::format("convert({} using utf8mb4)", column);
-  std::string time = fmt::format("cast(nullif({}, '') as datetime(6))", text);
+  std::string time = fmt::format("cast(if({0} = '', null, {0}) as datetime(6))", text);
   const TextRows strays = session.query(fmt::format(
       "select left({0}, 100) from {1} where {0} <> '' and ({0} not regexp '{2}' or {3} is null) limit 1",
       text, relation, time_text_pattern, time));

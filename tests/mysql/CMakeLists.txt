@@ -1,0 +1,1 @@
+daysync_test(mysql_tests daysync_mysql daysync_test_support)
