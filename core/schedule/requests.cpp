@@ -1,0 +1,205 @@
+#include "core/schedule/requests.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/advice.hpp"
+#include "core/error.hpp"
+#include "core/schedule/once.hpp"
+
+namespace daysync {
+namespace {
+
+void validate(const RunRequest& request, const Config& config, Instant now) {
+  const auto [first, last] = request.dates;
+  if (last < first) {
+    throw Error(ErrorCode::usage,
+                fmt::format("the dates run backwards, from {} to {}", first.compact(), last.compact()),
+                "give the earlier one to --date");
+  }
+  refuse_future(last, config.zone, now);
+  if (request.force && request.nodes.empty()) {
+    throw Error(ErrorCode::usage, "--force needs node names", "name each node whose rows may be overwritten");
+  }
+  const std::int64_t dates = last - first + 1;
+  const std::int64_t nodes = request.nodes.empty() ? std::ssize(config.nodes) : std::ssize(request.nodes);
+  if (dates > most_dates_in_a_request || dates * nodes > most_instances_in_a_request) {
+    throw Error(ErrorCode::usage,
+                fmt::format("a request may span {} dates and {} instances at most", most_dates_in_a_request,
+                            most_instances_in_a_request),
+                "check the dates, or split the backfill");
+  }
+}
+
+class RequestOpener {
+ public:
+  RequestOpener(Board& board, const RunRequest& request, Instant now)
+      : board_(board), request_(request), now_(now) {
+    for (const auto& name : request.nodes) named_.insert(board.config().index_of(name));
+  }
+
+  Submission open() {
+    select();
+    if (request_.rerun) add_consequences();
+    for (const Slot slot : selected_) open_selected(slot);
+    if (!request_.only) open_ancestors();
+    for (const Slot slot : opened_) result_.instances.push_back(board_.key(slot));
+    return std::move(result_);
+  }
+
+ private:
+  bool retired(Slot slot) const { return slot.date > board_.node(slot).end.value_or(slot.date); }
+
+  void select() {
+    const auto [first, last] = request_.dates;
+    for (NodeIndex index = 0; index < board_.config().nodes.size(); ++index) {
+      const bool named = named_.contains(index);
+      if (!named && !named_.empty()) continue;
+      if (board_.config().nodes[index].schedule.once()) {
+        const Slot slot = place_once(board_, {first, index});
+        const bool done_on_another_date = (slot.date < first || slot.date > last) && board_.last_done(index);
+        if (named || !done_on_another_date) selected_.insert(slot);
+        continue;
+      }
+      for (BizDate date = first; date <= last; ++date) {
+        if (named || !retired({date, index})) selected_.insert({date, index});
+      }
+    }
+    asked_ = selected_;
+  }
+
+  // Each slot adds only later ones, so one pass in order reaches them all.
+  void add_consequences() {
+    std::set<NodeIndex> later_dates_added;
+    for (const Slot slot : selected_) {
+      const Node& node = board_.node(slot);
+      if (node.builds_on_previous && later_dates_added.insert(slot.node).second) {
+        for (const auto& later : board_.store().between(node.name, {slot.date + 1, end_of_time},
+                                                        InstanceStore::Filter::ever_done)) {
+          selected_.insert({later.key.date, slot.node});
+        }
+      }
+      for (const NodeIndex next : node.before_next) {
+        const Slot later{slot.date + 1, next};
+        if ((next == slot.node || !request_.only) && board_.find(later)) selected_.insert(later);
+      }
+      if (request_.only) continue;
+      const bool date_asked = slot.date >= request_.dates.first && slot.date <= request_.dates.last;
+      for (const NodeIndex index : node.children) {
+        const Slot child{slot.date, index};
+        const bool daily = board_.node(child).schedule.kind == Schedule::Kind::recurring;
+        if ((date_asked && daily && !retired(child)) || board_.find(child)) selected_.insert(child);
+      }
+    }
+  }
+
+  void open_selected(Slot slot) {
+    const bool named = named_.contains(slot.node);
+    const bool forced = request_.force && asked_.contains(slot);
+    auto existing = board_.find(slot);
+    if (existing && is_done(existing->state)) {
+      const Node& node = board_.node(slot);
+      const Recurrence recurrence = named ? Recurrence::normal : board_.recurrence(slot.node);
+      // Recording it as skipped or passed now would deny what it has published.
+      const bool parked =
+          recurrence != Recurrence::normal && (recurrence != Recurrence::paused || node.schedule.once());
+      const bool wanted =
+          request_.rerun || forced || existing->provisional || (named && existing->marked_done);
+      if (parked || !wanted) {
+        if (wanted) existing->reason = fmt::format("the node is set to {}", to_string(recurrence));
+        if (wanted || existing->hint.empty()) existing->hint = advice::rerun(node.name, slot.date);
+        result_.left_alone.push_back(*std::move(existing));
+        return;
+      }
+    }
+    open_instance(slot, existing, {.named = named, .forced = forced, .afresh = request_.rerun || forced});
+  }
+
+  void open_ancestors() {
+    const BizDate today = board_.config().zone.date_of(now_);
+    std::vector<Slot> pending(opened_.rbegin(), opened_.rend());
+    std::set<NodeIndex> placed;
+    while (!pending.empty()) {
+      const Slot slot = pending.back();
+      pending.pop_back();
+      for (const NodeIndex index : board_.node(slot).parents) {
+        Slot parent{slot.date, index};
+        if (board_.node(parent).schedule.once()) {
+          if (!placed.insert(index).second) continue;
+          parent = place_once(board_, parent);
+        } else if (retired(parent)) {
+          continue;
+        }
+        if (opened_.contains(parent)) continue;
+        const auto existing = board_.find(parent);
+        if (existing && serves_its_children(*existing, board_.node(parent), today)) continue;
+        open_instance(parent, existing, {});
+        pending.push_back(parent);
+      }
+    }
+  }
+
+  static bool serves_its_children(const Instance& instance, const Node& node, BizDate today) {
+    if (instance.provisional && instance.key.date < today) return false;
+    return is_done(instance.state) || instance.state == State::passed ||
+           (node.schedule.once() && instance.ever_done);
+  }
+
+  struct Manner {
+    bool named = false;
+    bool forced = false;
+    bool afresh = false;  // no earlier try counts, even one that is under way
+  };
+
+  void open_instance(Slot slot, const std::optional<Instance>& existing, Manner manner) {
+    Instance instance = existing.value_or(Instance{.key = board_.key(slot)});
+    // What others wait for too keeps the priority and the retries that they gave it.
+    const bool shared = existing && is_open(existing->state) && board_.active(slot);
+    instance.scheduled = shared && instance.scheduled;
+    instance.named = manner.named || (shared && instance.named);
+    instance.forced = manner.forced || (shared && instance.forced);
+    instance.retries = std::max(request_.retries, shared ? instance.retries - instance.failures : 0);
+    instance.failures = 0;
+    if (instance.state == State::running) {
+      instance.again = instance.again || manner.afresh;
+    } else {
+      reopen(instance, now_);
+      if (manner.afresh) instance.token.clear();
+    }
+    board_.activate(slot);
+    board_.put(instance);
+    opened_.insert(slot);
+  }
+
+  Board& board_;
+  const RunRequest& request_;
+  Instant now_;
+  std::set<NodeIndex> named_;
+  std::set<Slot> asked_;     // by name and date
+  std::set<Slot> selected_;  // those, and what a rerun of them outdates
+  std::set<Slot> opened_;
+  Submission result_;
+};
+
+}  // namespace
+
+Submission open_request(Board& board, const RunRequest& request, Instant now) {
+  validate(request, board.config(), now);
+  Submission submission = RequestOpener(board, request, now).open();
+  // A once node may have moved to an earlier date after it was opened.
+  std::erase_if(submission.instances,
+                [&](const InstanceKey& key) { return board.open(*board.slot(key)) == nullptr; });
+  return submission;
+}
+
+void refuse_future(BizDate date, const Zone& zone, Instant now) {
+  const BizDate today = zone.date_of(now);
+  if (date <= today) return;
+  throw Error(ErrorCode::usage, fmt::format("{} is in the future", date.compact()),
+              fmt::format("today is {} in {}", today.compact(), zone.name()));
+}
+
+}  // namespace daysync

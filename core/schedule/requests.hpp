@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/schedule/board.hpp"
+#include "core/schedule/scheduler.hpp"
+
+namespace daysync {
+
+inline constexpr int most_dates_in_a_request = 36'600;
+inline constexpr int most_instances_in_a_request = 1'000'000;
+
+// Opens what a person's `run` or `rerun` asks for, and what that implies.
+Submission open_request(Board& board, const RunRequest& request, Instant now);
+
+// Throws Error(usage) for a date after today.
+void refuse_future(BizDate date, const Zone& zone, Instant now);
+
+}  // namespace daysync

@@ -1,0 +1,432 @@
+#include "core/schedule/scheduler.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/advice.hpp"
+#include "core/error.hpp"
+#include "core/schedule/board.hpp"
+#include "core/schedule/calendar.hpp"
+#include "core/schedule/capacity.hpp"
+#include "core/schedule/once.hpp"
+#include "core/schedule/readiness.hpp"
+#include "core/schedule/requests.hpp"
+
+namespace daysync {
+namespace {
+
+void close_instance(Instance& instance, State state, std::string reason, std::string hint, Instant now) {
+  instance.state = state;
+  instance.reason = std::move(reason);
+  instance.hint = std::move(hint);
+  instance.changed_at = now;
+  instance.retry_at.reset();
+  instance.ever_done = instance.ever_done || is_done(state);
+  // After a failure the token stays, in case that try committed after all.
+  if (is_done(state)) instance.token.clear();
+}
+
+State state_after(Outcome::Kind kind) {
+  switch (kind) {
+    case Outcome::Kind::succeeded:
+      return State::succeeded;
+    case Outcome::Kind::kept:
+      return State::kept;
+    case Outcome::Kind::passed:
+      return State::passed;
+    case Outcome::Kind::failed:
+      return State::failed;
+    case Outcome::Kind::cancelled:
+      return State::cancelled;
+    case Outcome::Kind::blocked:
+    case Outcome::Kind::interrupted:
+      break;
+  }
+  return State::waiting;
+}
+
+bool shares_a_table(const Config& config, NodeIndex one, NodeIndex other) {
+  const Node& node = config.nodes[one];
+  return one == other || std::ranges::count(node.readers, other) > 0 ||
+         std::ranges::count(node.writers, other) > 0;
+}
+
+}  // namespace
+
+class Scheduler::Parts {
+ public:
+  Parts(std::shared_ptr<const Config> config, InstanceStore& store, Mode mode)
+      : board(std::move(config), store, mode == Mode::on_request),
+        calendar(board, mode == Mode::scheduling),
+        capacity(board),
+        mode_(mode) {
+    for (NodeIndex node = 0; node < board.config().nodes.size(); ++node) {
+      for (const auto& [date, entry] : board.open_dates(node)) {
+        if (entry.instance.state == State::running) capacity.add({date, node});
+      }
+    }
+    take_up_configuration();
+  }
+
+  void take_up_configuration() {
+    ready_.clear();
+    calendar.recompute();
+    if (mode_ == Mode::on_request) return;
+    board.forget_overruled_commands();
+    unblock([](Slot) { return true; });
+  }
+
+  // A publish may have filled the gap that blocks the nodes which share a table with its node.
+  void note_progress(NodeIndex node, const InstanceKey& cause) {
+    const auto related = [&](Slot slot) { return shares_a_table(board.config(), slot.node, node); };
+    unblock([&](Slot slot) { return related(slot) && board.active(slot); });
+    for (auto& [key, overtaken] : overtaken_) {
+      const auto slot = board.slot(key);
+      overtaken = overtaken || (key != cause && slot && related(*slot));
+    }
+  }
+
+  void finish(Instance instance, const Outcome& outcome, Instant now) {
+    const auto slot = board.slot(instance.key);
+    const auto overtaken = overtaken_.extract(instance.key);
+    capacity.remove(instance.key);
+    close_instance(instance, state_after(outcome.kind), outcome.reason, outcome.hint, now);
+    if (outcome.kind == Outcome::Kind::succeeded) {
+      instance.rows = outcome.rows;
+      instance.late = std::ranges::any_of(outcome.receipts, &Receipt::late);
+    }
+    if (outcome.kind == Outcome::Kind::failed && ++instance.failures <= instance.retries &&
+        outcome.retryable && slot) {
+      instance.state = State::waiting;
+      instance.retry_at = now + board.node(*slot).retry_delay;
+    }
+    const bool stays_blocked = outcome.kind == Outcome::Kind::blocked && !(overtaken && overtaken.mapped());
+    if (instance.state == State::waiting && !stays_blocked) instance.hint.clear();
+    if (stays_blocked && instance.hint.empty())
+      instance.hint = advice::run(instance.key.node, instance.key.date);
+
+    const bool published = is_done(instance.state);
+    if (instance.again) {
+      reopen(instance, now);
+      instance.token.clear();
+    }
+    board.put(instance);
+    if (published && slot) note_progress(slot->node, instance.key);
+  }
+
+  std::vector<Start> advance(Instant now) {
+    if (now < last_now_) follow_clock_back(now);
+    last_now_ = now;
+    calendar.open_due_dates(now);
+    std::vector<Start> starts;
+    judge_stale(now);
+    while (start_ready(starts, now)) {
+    }
+    return starts;
+  }
+
+  // One pass in order of priority. True if it judged any, as that can make others ready.
+  bool start_ready(std::vector<Start>& starts, Instant now) {
+    bool judged = false;
+    for (auto turn = ready_.begin(); turn != ready_.end() && capacity.has_free_worker();) {
+      const Turn taken = *turn;
+      const Slot slot = taken.second;
+      if (!capacity.obstacle(slot)) {
+        // What it passed over as stuck may have come back to life since it was judged.
+        judge(slot, now);
+        if (ready_.erase(taken) != 0) starts.push_back(start(slot, now));
+        judge_stale(now);
+        judged = true;
+      }
+      turn = ready_.upper_bound(taken);
+    }
+    return judged;
+  }
+
+  Verdict verdict(Slot slot, Instant now) const {
+    Verdict verdict = Readiness(board, calendar, now).judge(slot);
+    if (board.active(slot)) return verdict;
+    const bool waits_for_more =
+        verdict.kind == Verdict::Kind::hold || (verdict.wait.stuck && verdict.kind == Verdict::Kind::wait);
+    if (!waits_for_more) {
+      verdict.reason = fmt::format("{}; nothing is running it", board.open(slot)->instance.reason);
+      verdict.hint = advice::run(board.node(slot).name, slot.date);
+    }
+    verdict.kind = Verdict::Kind::wait;
+    verdict.wait = {.on = verdict.wait.on, .stuck = true};
+    return verdict;
+  }
+
+  // The instance as people see it, and what it waits for.
+  std::pair<Instance, std::optional<Slot>> explain(Slot slot, Instant now) const {
+    auto found = board.answering(slot);
+    if (!found) {
+      const Verdict absent = Readiness(board, calendar, now).judge_absent(slot);
+      return {{.key = board.key(slot), .reason = absent.reason, .hint = absent.hint}, std::nullopt};
+    }
+    slot.date = found->key.date;
+    if (!is_open(found->state) || found->state == State::running) return {*std::move(found), std::nullopt};
+    Verdict judged = verdict(slot, now);
+    if (judged.kind == Verdict::Kind::run) judged.reason = capacity.obstacle(slot).value_or("about to start");
+    found->reason = judged.reason;
+    found->hint = judged.hint;
+    return {*std::move(found), judged.wait.on};
+  }
+
+  Slot slot_of(const InstanceKey& key) const { return {key.date, board.config().index_of(key.node)}; }
+
+  Board board;
+  Calendar calendar;
+  Capacity capacity;
+
+ private:
+  using Turn = std::pair<bool, Slot>;  // false, and so first, for what the schedule asked for
+
+  template <typename Predicate>
+  void unblock(Predicate chosen) {
+    for (const Slot slot : std::set<Slot>(board.blocked())) {
+      if (!chosen(slot)) continue;
+      Instance instance = board.open(slot)->instance;
+      instance.hint.clear();
+      board.put(instance);
+    }
+  }
+
+  void follow_clock_back(Instant now) {
+    calendar.recompute();
+    board.mark_all_stale();
+    for (NodeIndex node = 0; node < board.config().nodes.size(); ++node) {
+      const Instant latest = now + board.config().nodes[node].retry_delay;
+      for (const auto& [date, entry] : board.open_dates(node)) {
+        if (entry.instance.retry_at <= latest) continue;
+        Instance instance = entry.instance;
+        instance.retry_at = latest;
+        board.put(instance);
+      }
+    }
+  }
+
+  void judge_stale(Instant now) {
+    while (const auto slot = board.take_stale(now)) judge(*slot, now);
+  }
+
+  void judge(Slot slot, Instant now) {
+    ready_.erase({false, slot});
+    ready_.erase({true, slot});
+    if (board.open(slot) == nullptr) return;
+    Instance instance = board.open(slot)->instance;
+    if (instance.state == State::running || !board.active(slot)) {
+      board.set_wait(slot, {.stuck = instance.state != State::running});
+      return;
+    }
+    const Verdict judged = verdict(slot, now);
+    board.set_wait(slot, judged.wait);
+    if (judged.kind == Verdict::Kind::skip || judged.kind == Verdict::Kind::pass) {
+      close_instance(instance, judged.kind == Verdict::Kind::skip ? State::skipped : State::passed,
+                     judged.reason, judged.hint, now);
+      instance.provisional = slot.date >= board.config().zone.date_of(now);
+      board.put(instance);
+      return;
+    }
+    if (judged.kind == Verdict::Kind::run) ready_.insert({!instance.scheduled, slot});
+    const State state = judged.kind == Verdict::Kind::hold ? State::held : State::waiting;
+    if (state != instance.state) {
+      reopen(instance, now);
+      instance.state = state;
+      if (state == State::held) instance.reason = judged.reason;
+      board.put(instance);
+    }
+  }
+
+  Start start(Slot slot, Instant now) {
+    Instance instance = board.open(slot)->instance;
+    const bool provisional = slot.date >= board.config().zone.date_of(now);
+    // A receipt from before the day ended must not pass for this try's.
+    if (instance.token.empty() || instance.provisional != provisional)
+      instance.token = board.store().new_token();
+    instance.provisional = provisional;
+    instance.state = State::running;
+    instance.reason = instance.failures == 0
+                          ? "running"
+                          : fmt::format("retry {} of {}", instance.failures, instance.retries);
+    instance.changed_at = now;
+    instance.retry_at.reset();
+    board.put(instance);
+    capacity.add(slot);
+    overtaken_[instance.key] = false;
+
+    Start started{instance};
+    if (board.node(slot).kind == NodeKind::merge) {
+      const DateRange all{BizDate(std::chrono::year(1) / 1 / 1), end_of_time};
+      for (const auto& marked :
+           board.store().between(instance.key.node, all, InstanceStore::Filter::marked_done)) {
+        started.marked_done.push_back(marked.key.date);
+      }
+    }
+    return started;
+  }
+
+  Mode mode_;
+  Instant last_now_ = Instant::max();
+  std::set<Turn> ready_;
+  // For each run: whether something was published since it began that it may have been blocked on.
+  std::map<InstanceKey, bool> overtaken_;
+};
+
+Scheduler::Scheduler(std::shared_ptr<const Config> config, InstanceStore& store, Mode mode)
+    : parts_(std::make_unique<Parts>(std::move(config), store, mode)) {}
+
+Scheduler::~Scheduler() = default;
+
+void Scheduler::reconfigure(std::shared_ptr<const Config> config) {
+  parts_->board.reconfigure(std::move(config));
+  parts_->take_up_configuration();
+}
+
+void Scheduler::set_awaiting_receipts(const std::string& connection, bool awaiting) {
+  parts_->calendar.set_awaiting_receipts(connection, awaiting);
+  parts_->board.mark_all_stale();
+}
+
+void Scheduler::restore(const Receipt& receipt) {
+  Board& board = parts_->board;
+  const InstanceKey key{receipt.node, receipt.date};
+  if (const auto known = board.store().find(key)) {
+    const bool newer =
+        known->ever_done && (is_open(known->state) || known->changed_at > receipt.published_at);
+    if (newer || known->state == State::running) return;
+  }
+  if (const auto slot = board.slot(key); slot && board.node(*slot).schedule.once()) {
+    const auto single = board.answering(*slot);
+    if (single && !single->ever_done && single->state != State::running)
+      board.erase({single->key.date, slot->node});
+  }
+  Instance instance{
+      .key = key, .rows = receipt.rows, .provisional = receipt.provisional, .late = receipt.late};
+  close_instance(instance, State::succeeded, "restored from its receipt in the warehouse", {},
+                 receipt.published_at);
+  board.put(instance);
+}
+
+Submission Scheduler::submit(const RunRequest& request, Instant now) {
+  return open_request(parts_->board, request, now);
+}
+
+void Scheduler::finish(const InstanceKey& key, const Outcome& outcome, Instant now) {
+  auto instance = parts_->board.store().find(key);
+  if (!instance || instance->state != State::running) {
+    throw Error(ErrorCode::internal, key.text() + " ended, but was not running");
+  }
+  parts_->finish(*std::move(instance), outcome, now);
+}
+
+bool Scheduler::cancel(const InstanceKey& key, Instant now) {
+  Board& board = parts_->board;
+  const auto slot = board.slot(key);
+  auto instance = slot ? board.answering(*slot) : board.store().find(key);
+  if (!instance || !is_open(instance->state)) {
+    parts_->slot_of(key);
+    throw Error(ErrorCode::usage, fmt::format("{} is not waiting, held or running", key.text()),
+                instance ? fmt::format("its state is {}", to_string(instance->state)) : "");
+  }
+  const bool running = instance->state == State::running;
+  instance->again = false;
+  instance->retries = 0;
+  if (!running) {
+    close_instance(*instance, State::cancelled, "cancelled before it ran",
+                   advice::run(key.node, instance->key.date), now);
+  }
+  board.put(*instance);
+  return running;
+}
+
+void Scheduler::mark_done(const InstanceKey& key, const std::string& reason, Instant now) {
+  Board& board = parts_->board;
+  Slot slot = parts_->slot_of(key);
+  refuse_future(key.date, board.config().zone, now);
+  if (const auto present = board.answering(slot);
+      present && (is_done(present->state) || present->state == State::running)) {
+    throw Error(ErrorCode::usage,
+                fmt::format("{} cannot be marked done: its state is {}", present->key.text(),
+                            to_string(present->state)),
+                present->state == State::running ? "cancel it first" : "");
+  }
+  if (board.node(slot).schedule.once()) slot = place_once(board, slot);
+  Instance instance = board.find(slot).value_or(Instance{.key = board.key(slot)});
+  close_instance(instance, State::succeeded, reason.empty() ? "marked done" : "marked done: " + reason, {},
+                 now);
+  instance.marked_done = true;
+  instance.provisional = slot.date == board.config().zone.date_of(now);
+  board.put(instance);
+  parts_->note_progress(slot.node, instance.key);
+}
+
+void Scheduler::set_recurrence(const std::string& node, Recurrence recurrence) {
+  Board& board = parts_->board;
+  const NodeIndex index = board.config().index_of(node);
+  NodeMemory memory = board.memory(index);
+  memory.commanded = recurrence;
+  memory.in_file = board.config().nodes[index].recurrence;
+  board.remember(index, memory);
+  // The newer command wins over an earlier `run` that named the node.
+  for (const auto& [date, entry] : board.open_dates(index)) {
+    Instance instance = entry.instance;
+    instance.named = false;
+    if (instance.state == State::held && recurrence != Recurrence::paused)
+      reopen(instance, instance.changed_at);
+    board.put(instance);
+  }
+}
+
+std::vector<Start> Scheduler::advance(Instant now) {
+  return parts_->advance(now);
+}
+
+std::optional<Instant> Scheduler::next_wakeup() const {
+  const auto due = parts_->calendar.next_due();
+  const auto timer = parts_->board.next_timer();
+  if (due && timer) return std::min(*due, *timer);
+  return due ? due : timer;
+}
+
+Recurrence Scheduler::recurrence(const std::string& node) const {
+  return parts_->board.recurrence(parts_->board.config().index_of(node));
+}
+
+bool Scheduler::can_go_on(const InstanceKey& key) const {
+  const Board& board = parts_->board;
+  const auto slot = board.slot(key);
+  if (!slot) return parts_->capacity.contains(key);
+  const auto& dates = board.open_dates(slot->node);
+  const auto entry = board.node(*slot).schedule.once() ? dates.begin() : dates.find(key.date);
+  return entry != dates.end() && !entry->second.wait.stuck;
+}
+
+Instance Scheduler::inspect(const InstanceKey& key, Instant now) const {
+  if (!parts_->board.slot(key)) {
+    if (auto orphan = parts_->board.store().find(key)) {
+      if (is_open(orphan->state)) orphan->reason = "its node is no longer in the configuration";
+      return *std::move(orphan);
+    }
+  }
+  return parts_->explain(parts_->slot_of(key), now).first;
+}
+
+std::vector<Instance> Scheduler::why(const InstanceKey& key, Instant now) const {
+  std::vector<Instance> chain;
+  std::set<Slot> seen;
+  for (std::optional<Slot> slot = parts_->slot_of(key); slot && seen.insert(*slot).second;) {
+    auto [instance, next] = parts_->explain(*slot, now);
+    chain.push_back(std::move(instance));
+    slot = next;
+  }
+  return chain;
+}
+
+std::vector<Notice> Scheduler::notices() const {
+  return parts_->calendar.gaps();
+}
+
+}  // namespace daysync
