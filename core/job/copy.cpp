@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include "core/data/conformer.hpp"
+#include "core/job/dropped_rows.hpp"
+#include "core/job/increment_span.hpp"
+#include "core/job/merge_progress.hpp"
+#include "core/job/overwrite_guard.hpp"
+#include "core/job/target_fit.hpp"
+
+namespace daysync {
+namespace {
+
+std::optional<std::vector<std::size_t>> positions_of(const std::vector<std::string>& names,
+                                                     std::span<const Column> columns) {
+  std::vector<std::size_t> positions;
+  for (const auto& name : names) {
+    const auto position = find_column(columns, name);
+    if (!position) return std::nullopt;
+    positions.push_back(*position);
+  }
+  return positions.empty() ? std::nullopt : std::optional(positions);
+}
+
+// The columns that name a row: the node's key, else the source's, else that of a merge which reads the rows.
+std::vector<std::size_t> key_of_copy(const Work& work, const SourceQuery& query,
+                                     std::span<const Column> columns) {
+  std::vector<std::size_t> key;
+  for (const auto& name : work.node().key)
+    key.push_back(require_column(columns, name, "key", query.origin()));
+  if (!key.empty()) return key;
+  if (auto primary = positions_of(query.primary_key(), columns)) return *primary;
+  for (const Node* merge : merges_that_read(work)) {
+    if (auto merged = positions_of(merge->key, columns)) return *merged;
+  }
+  return {};
+}
+
+Receipt receipt_of_copy(const Work& work, const Slice& slice, DateSpan span) {
+  const Node& node = work.node();
+  Receipt receipt = work.new_receipt(Receipt::Action::copied, slice);
+  const bool snapshot = node.kind != NodeKind::incremental;
+  receipt.first_date = span.first_date;
+  // A once node's partition is the guide's way to load history.
+  receipt.history = span.history || (snapshot && node.schedule.once() && !slice.partition.empty());
+  receipt.late = snapshot && work.job.config.zone.date_of(receipt.read_at) > work.job.date + 1;
+  return receipt;
+}
+
+Outcome copy_rows(const Work& work, const TableRecord& table, const Slice& slice, DateSpan span) {
+  const Job& job = work.job;
+  const Connection& connection = work.connection(job.node.from);
+  Receipt receipt = receipt_of_copy(work, slice, span);
+  Source& source = work.host.source(connection, job.session_time());
+  const SourceQuery query(job, span, &source);
+  receipt.sql = query.select();
+  receipt.source = query.table();
+  receipt.whole_source = query.takes_whole_table();
+  receipt.created_after = table.created_after();
+
+  const auto reader = source.read(receipt.sql);
+  const DraftPlan plan = plan_draft(work, table, slice, reader->columns());
+  const auto key = key_of_copy(work, query, reader->columns());
+  Conformer conformer(
+      reader->columns(), plan.columns,
+      {query.origin(), key, job.node.on_bad_value, connection.zone, work.connection(job.node.to).zone});
+  std::optional<DroppedRows> dropped;
+  if (must_keep_every_row(job, table, slice)) dropped.emplace(work, plan, key);
+
+  const auto draft = work.warehouse.draft(plan);
+  for (RowBatch rows; reader->next(rows);) {
+    conformer.apply(rows);
+    if (dropped) dropped->add_replacement(rows);
+    draft->append(rows);
+    receipt.rows += static_cast<std::int64_t>(rows.size());
+    work.host.progress(receipt.rows);
+  }
+  if (const auto lost = dropped ? dropped->count() : 0; lost > 0) {
+    return kept_unless_forced(
+        job, fmt::format("{} is an older increment, and the source no longer has {} of its rows",
+                         slice.text(), lost));
+  }
+  if (conformer.bad_values() > 0) receipt.counts["bad_values"] = conformer.bad_values();
+  if (conformer.zero_dates() > 0) receipt.counts["zero_dates"] = conformer.zero_dates();
+  return work.publish(*draft, std::move(receipt));
+}
+
+}  // namespace
+
+Outcome run_copy(const Work& work) {
+  const Slice slice = work.target();
+  const TableRecord table(work.warehouse, slice.table);
+  if (auto kept = guard_copy(work, table, slice)) return *std::move(kept);
+  if (work.node().kind != NodeKind::incremental) return copy_rows(work, table, slice, {work.job.date});
+
+  auto span = choose_span(work, table, slice);
+  if (auto* blocked = std::get_if<Outcome>(&span)) return std::move(*blocked);
+  return copy_rows(work, table, slice, std::get<DateSpan>(span));
+}
+
+}  // namespace daysync

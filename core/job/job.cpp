@@ -1,0 +1,93 @@
+#include "core/job/job.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.hpp"
+#include "core/job/lifecycle.hpp"
+#include "core/job/recipe.hpp"
+#include "core/text.hpp"
+
+namespace daysync {
+namespace {
+
+// Locks what the job writes. That waits for an earlier try that is still committing, so the answer is final.
+std::optional<Outcome> lock_and_find_earlier_commit(const Work& work) {
+  std::set<Slice> slices;
+  for (const auto& target : work.node().writes)
+    slices.insert(work.slice_of(work.node(), target, work.job.date));
+  if (slices.empty())
+    slices.insert(
+        {work.warehouse.resolve({.name = fmt::format("_daysync_{:x}", stable_hash(work.node().name))})});
+  work.warehouse.lock(std::vector(slices.begin(), slices.end()));
+
+  auto receipts = work.warehouse.ledger().with_token(work.job.token);
+  if (receipts.empty()) return std::nullopt;
+  work.host.log(fmt::format("run {} had committed", receipts.front().run));
+  return success_of(std::move(receipts));
+}
+
+Outcome run_recipe(const Work& work) {
+  switch (work.node().kind) {
+    case NodeKind::merge:
+      return run_merge(work);
+    case NodeKind::sql:
+      return run_script(work);
+    default:
+      return run_copy(work);
+  }
+}
+
+// The rows are published by now, so a fault here must not fail the run.
+void apply_lifecycle(const Work& work, Outcome& outcome) {
+  const auto lifecycle = work.node().lifecycle;
+  if (!lifecycle) return;
+  try {
+    for (const auto& receipt : outcome.receipts) {
+      if (!receipt.slice.partition.empty()) expire_partitions(work, receipt.slice.table, *lifecycle);
+    }
+  } catch (const Error& error) {
+    outcome.reason += fmt::format("; old partitions were not dropped: {}", error.what());
+  }
+}
+
+Outcome run_in_warehouse(const Job& job, JobHost& host) {
+  const Work work = begin_work(job, host);
+  if (auto committed = lock_and_find_earlier_commit(work)) return *std::move(committed);
+  Outcome outcome = run_recipe(work);
+  apply_lifecycle(work, outcome);
+  return outcome;
+}
+
+Outcome with_read_time_if_late(Outcome outcome, const Zone& zone) {
+  const auto late = std::ranges::find_if(outcome.receipts, &Receipt::late);
+  if (late != outcome.receipts.end())
+    outcome.reason += fmt::format(" (late: read at {})", zone.wall_clock(late->read_at));
+  return outcome;
+}
+
+}  // namespace
+
+Outcome run_job(const Job& job, JobHost& host) {
+  try {
+    if (job.node.kind != NodeKind::shell)
+      return with_read_time_if_late(run_in_warehouse(job, host), job.config.zone);
+    host.run_command(job, command_of(job));
+    return {.kind = Outcome::Kind::succeeded, .reason = "exited with 0"};
+  } catch (const Error& error) {
+    return {.reason = error.what(), .hint = error.hint(), .retryable = error.retryable()};
+  } catch (const std::exception& error) {
+    return {.reason = fmt::format("internal error: {}", error.what())};
+  }
+}
+
+std::optional<Outcome> settle_job(const Job& job, JobHost& host) {
+  if (job.node.kind == NodeKind::shell) return std::nullopt;
+  auto outcome = lock_and_find_earlier_commit(begin_work(job, host));
+  if (!outcome) return std::nullopt;
+  return with_read_time_if_late(*std::move(outcome), job.config.zone);
+}
+
+}  // namespace daysync

@@ -1,0 +1,97 @@
+#include "core/job/recipe.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace daysync {
+namespace {
+
+std::string summary_of(const Receipt& receipt) {
+  std::string text = fmt::format("{} {}", receipt.rows, receipt.rows == 1 ? "row" : "rows");
+  text += receipt.slice.table.name.empty() ? " changed" : " into " + receipt.slice.text();
+  for (const auto& [name, count] : receipt.counts) {
+    if (count != 0) text += fmt::format(", {}: {}", name, count);
+  }
+  if (receipt.history) text += ", with all earlier dates";
+  if (!receipt.history && receipt.first_date < receipt.date) text += ", from " + receipt.first_date.compact();
+  if (receipt.provisional) text += " (provisional)";
+  return text;
+}
+
+}  // namespace
+
+Work begin_work(const Job& job, JobHost& host) {
+  return {job, host, host.warehouse(job.config.connections.at(job.node.to.connection), job.session_time())};
+}
+
+std::string command_of(const Job& job) {
+  return expand_parameters(job.node.command, job.node.scope(job.date), UnknownParameter::leave);
+}
+
+Slice Work::slice_of(const Node& owner, const TableRef& table, BizDate date) const {
+  Slice slice = owner.expand(table.slice, date);
+  slice.table = warehouse.resolve(slice.table);
+  return slice;
+}
+
+Receipt Work::new_receipt(Receipt::Action action, const Slice& slice) const {
+  return {.action = action,
+          .node = node().name,
+          .date = job.date,
+          .slice = slice,
+          .token = job.token,
+          .run = job.run,
+          .read_at = host.now(),
+          .job_hash = node().job_hash,
+          .first_date = job.date,
+          .provisional = job.provisional,
+          .forced = job.forced};
+}
+
+Outcome Work::publish(Draft& draft, Receipt receipt) const {
+  receipt.published_at = host.now();
+  draft.publish(receipt);
+  return success_of({std::move(receipt)});
+}
+
+Outcome success_of(std::vector<Receipt> receipts) {
+  Outcome outcome{.kind = Outcome::Kind::succeeded, .rows = 0, .receipts = std::move(receipts)};
+  for (const auto& receipt : outcome.receipts) {
+    outcome.reason += (outcome.reason.empty() ? "" : "; ") + summary_of(receipt);
+    outcome.rows = outcome.rows.value_or(0) + receipt.rows;
+  }
+  return outcome;
+}
+
+std::optional<std::size_t> find_column(std::span<const Column> columns, std::string_view name) {
+  auto found = std::ranges::find(columns, name, &Column::name);
+  if (found == columns.end()) {
+    const auto alike = [&](const Column& column) { return equal_ignoring_case(column.name, name); };
+    if (std::ranges::count_if(columns, alike) != 1) return std::nullopt;
+    found = std::ranges::find_if(columns, alike);
+  }
+  return found - columns.begin();
+}
+
+std::size_t require_column(std::span<const Column> columns, std::string_view name, std::string_view role,
+                           std::string_view table) {
+  if (const auto position = find_column(columns, name)) return *position;
+  const auto names = names_of(columns);
+  const auto suggestion = did_you_mean(name, names);
+  throw Error(ErrorCode::schema, fmt::format("{} \"{}\" is not a column of {}", role, name, table),
+              suggestion.empty() ? fmt::format("its columns are {}", fmt::join(names, ", ")) : suggestion);
+}
+
+std::vector<std::string> names_of(std::span<const Column> columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const auto& column : columns) names.push_back(column.name);
+  return names;
+}
+
+}  // namespace daysync

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/engine/warehouse.hpp"
+#include "core/job/job.hpp"
+
+namespace daysync {
+
+// What every recipe works with. It starts with the slices that it writes locked.
+struct Work {
+  const Job& job;
+  JobHost& host;
+  Warehouse& warehouse;
+
+  const Node& node() const { return job.node; }
+  const Connection& connection(const TableRef& table) const {
+    return job.config.connections.at(table.connection);
+  }
+  // Of any node that shares this warehouse, expanded for a date and resolved.
+  Slice slice_of(const Node& owner, const TableRef& table, BizDate date) const;
+  Slice target() const { return slice_of(node(), node().to, job.date); }
+  // With all that is known before any row is read.
+  Receipt new_receipt(Receipt::Action action, const Slice& slice) const;
+  Outcome publish(Draft& draft, Receipt receipt) const;
+};
+
+// Connects to the node's warehouse.
+Work begin_work(const Job& job, JobHost& host);
+// A shell node's, with the shell's own variables left alone.
+std::string command_of(const Job& job);
+
+Outcome run_copy(const Work& work);
+Outcome run_merge(const Work& work);
+Outcome run_script(const Work& work);
+
+// The success that these committed receipts stand for.
+Outcome success_of(std::vector<Receipt> receipts);
+
+// The position of the column with this name, or else of the only one that differs from it just by case.
+std::optional<std::size_t> find_column(std::span<const Column> columns, std::string_view name);
+// The same for a name that the user gave as `role`, such as "merge key". Throws Error, with a suggestion.
+std::size_t require_column(std::span<const Column> columns, std::string_view name, std::string_view role,
+                           std::string_view table);
+std::vector<std::string> names_of(std::span<const Column> columns);
+
+}  // namespace daysync
