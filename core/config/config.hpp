@@ -24,7 +24,8 @@ struct Connection {
   std::string password_env;
   std::filesystem::path password_file;
   std::optional<int> max_runs;
-  Zone zone;  // of its columns that have none
+  Zone zone;            // of its columns that have none
+  std::string address;  // equal for connections that lead to one database
 
   const std::string& name() const { return endpoint.name; }
   // With the password read from wherever it is kept, now. Throws Error.
@@ -130,7 +131,9 @@ struct Config {
   std::vector<NodeIndex> descendants(const std::vector<NodeIndex>& roots) const;
 };
 
-// Whether two references may mean one table, given names that are expanded.
+// Whether two references may mean one table, given names that are expanded. Case is ignored, and a missing
+// schema matches any. Connections are compared by name; Connection::address tells more.
+bool same_table(const TableName& left, const TableName& right);
 bool same_table(const TableRef& left, const TableRef& right);
 
 }  // namespace daysync

@@ -1,0 +1,113 @@
+#include "core/config/config.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/config/keys.hpp"
+#include "core/config/scalars.hpp"
+#include "core/config/text_file.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace daysync {
+namespace {
+
+std::string password_from_environment(const Connection& connection) {
+  const auto& variable = connection.password_env;
+  if (const char* value = std::getenv(variable.c_str())) return value;
+  // A name in lower case may well be the password itself, put there by mistake.
+  const bool shown = std::ranges::none_of(variable, [](char c) { return c >= 'a' && c <= 'z'; });
+  throw Error(ErrorCode::config,
+              fmt::format("connection {}: the environment variable {} is not set", connection.name(),
+                          shown ? variable : "that password_env names"),
+              "set it for the process that does the run, which is the daemon if one is up");
+}
+
+std::string password_from_file(const Connection& connection) {
+  try {
+    auto password = read_small_file(connection.password_file);
+    if (password.ends_with('\n')) password.resize(password.size() - (password.ends_with("\r\n") ? 2 : 1));
+    if (password.starts_with("\uFEFF")) password.erase(0, 3);
+    if (password.find('\0') != std::string::npos)
+      throw Error(ErrorCode::config, "it holds a NUL", "save it as UTF-8");
+    return password;
+  } catch (const Error& error) {
+    throw Error(ErrorCode::config,
+                fmt::format("connection {}: password_file {}: {}", connection.name(),
+                            connection.password_file.string(), error.what()),
+                error.hint());
+  }
+}
+
+}  // namespace
+
+Endpoint Connection::endpoint_with_password() const {
+  auto result = endpoint;
+  if (!password_env.empty()) result.password = password_from_environment(*this);
+  if (!password_file.empty()) result.password = password_from_file(*this);
+  return result;
+}
+
+std::string_view to_string(NodeKind kind) {
+  return kind_names().at(static_cast<std::size_t>(kind));
+}
+
+std::string_view to_string(Recurrence recurrence) {
+  return recurrence_names().at(static_cast<std::size_t>(recurrence));
+}
+
+std::optional<Recurrence> parse_recurrence(std::string_view text) {
+  const auto& names = recurrence_names();
+  const auto found = std::ranges::find(names, as_keyword(text));
+  if (found == names.end()) return std::nullopt;
+  return static_cast<Recurrence>(found - names.begin());
+}
+
+Slice Node::expand(const Slice& slice, BizDate date) const {
+  Slice result{{expand(slice.table.schema, date), expand(slice.table.name, date)}, slice.partition};
+  for (auto& part : result.partition) part.value = expand(part.value, date);
+  return result;
+}
+
+const Node* Config::find(std::string_view name) const {
+  const auto found = index.find(name);
+  return found == index.end() ? nullptr : &nodes[found->second];
+}
+
+NodeIndex Config::index_of(std::string_view name) const {
+  if (const auto found = index.find(name); found != index.end()) return found->second;
+  std::vector<std::string> names;
+  names.reserve(nodes.size());
+  for (const auto& node : nodes) names.push_back(node.name);
+  throw Error(ErrorCode::usage, fmt::format("unknown node \"{}\"", name), suggest_or_list(name, names));
+}
+
+std::vector<NodeIndex> Config::descendants(const std::vector<NodeIndex>& roots) const {
+  std::vector<bool> reached(nodes.size());
+  std::vector<NodeIndex> result;
+  for (auto pending = roots; !pending.empty();) {
+    const auto& children = nodes[pending.back()].children;
+    pending.pop_back();
+    for (const auto child : children) {
+      if (reached[child]) continue;
+      reached[child] = true;
+      result.push_back(child);
+      pending.push_back(child);
+    }
+  }
+  std::ranges::sort(result);
+  return result;
+}
+
+bool same_table(const TableName& left, const TableName& right) {
+  return equal_ignoring_case(left.name, right.name) &&
+         (left.schema.empty() || right.schema.empty() || equal_ignoring_case(left.schema, right.schema));
+}
+
+bool same_table(const TableRef& left, const TableRef& right) {
+  return left.connection == right.connection && same_table(left.slice.table, right.slice.table);
+}
+
+}  // namespace daysync
