@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/data/column.hpp"
+#include "core/data/row_batch.hpp"
+#include "core/data/slice.hpp"
+
+namespace daysync::postgres {
+
+// Writes conformed rows in COPY's formats, each followed by the values of a partition.
+class RowEncoder {
+ public:
+  // `partition_is_text`: its columns take text in binary.
+  RowEncoder(std::span<const Column> columns, const Partition& partition, bool partition_is_text);
+
+  // False, leaving `out` spoilt, if a value has no binary form that is known to be stored unchanged.
+  bool append_binary(std::string& out, const RowBatch& rows) const;
+  void append_text(std::string& out, const RowBatch& rows) const;
+
+  // Whether the server might store something else for a value of the column that is sent in that format.
+  bool may_alter(std::size_t column, bool binary) const;
+
+ private:
+  // Those from `numeric` on have bytes; those from `padded` on may be altered when sent as text.
+  enum class Wire : std::uint8_t {
+    boolean,
+    int16,
+    int32,
+    int64,
+    float32,
+    float64,
+    date,
+    numeric,
+    bytes,
+    padded,
+    uuid,
+    interval,
+    jsonb,
+    text_only
+  };
+  struct Field {
+    Wire wire;
+    std::size_t length;  // of a padded text, in characters
+  };
+
+  static Wire wire_of(const ColumnType& type);
+  static bool append_field(std::string& out, Field field, Value value);
+
+  std::vector<Field> fields_;
+  bool partition_is_text_;
+  std::int16_t width_;
+  std::string binary_ending_;
+  std::string text_ending_;
+};
+
+}  // namespace daysync::postgres

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "connectors/postgres/warehouse_session.hpp"
+#include "core/engine/warehouse.hpp"
+
+namespace daysync::postgres {
+
+std::unique_ptr<Script> open_script(WarehouseSession& session);
+
+}  // namespace daysync::postgres

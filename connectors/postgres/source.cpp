@@ -1,0 +1,97 @@
+#include "connectors/postgres/source.hpp"
+
+#include <fmt/format.h>
+
+#include "connectors/postgres/copy_reader.hpp"
+#include "connectors/postgres/table.hpp"
+#include "connectors/postgres/types.hpp"
+#include "core/engine/source.hpp"
+#include "core/text.hpp"
+
+namespace daysync::postgres {
+namespace {
+
+constexpr const char* select_table_names = R"(
+SELECT c.relname FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
+  AND CASE $1::text WHEN '' THEN n.nspname = ANY (current_schemas(false)) ELSE n.nspname = $1::text END)";
+
+// The tables that we have read, and whose file is no longer the one that the snapshot knows. A query sees
+// pg_class as of the snapshot, while the functions see it as it is now.
+constexpr const char* select_rewritten = R"(
+SELECT relation::regclass FROM pg_locks
+WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384
+  AND (pg_identify_object('pg_class'::regclass, relation, 0)).type IN ('table', 'materialized view')
+  AND pg_relation_filenode(relation) IS NOT NULL
+  AND pg_relation_filenode(relation) IS DISTINCT FROM (SELECT relfilenode FROM pg_class WHERE oid = relation))";
+
+std::string edge_literal(const DayEdge& edge, TypeKind kind) {
+  if (kind == TypeKind::date) return fmt::format("DATE '{}'", edge.date.iso());
+  if (kind == TypeKind::timestamp) return fmt::format("TIMESTAMP '{}'", edge.wall_clock);
+  return fmt::format("TIMESTAMPTZ '{}+00'", Zone().wall_clock(edge.instant));
+}
+
+class PostgresSource final : public Source {
+ public:
+  PostgresSource(const Endpoint& endpoint, const SessionTime& time, SqlLog log)
+      : session_(endpoint, time, std::move(log)) {
+    session_.run("SET default_transaction_read_only = on");
+  }
+
+  SourceTable describe(const TableName& name) override {
+    const std::optional<Table> table = find_table(session_, name);
+    if (!table) {
+      throw session_.error(
+          ErrorCode::schema, fmt::format("there is no table or view {}", name.text()),
+          did_you_mean(name.name, session_.run(select_table_names, {name.schema}).first_column()));
+    }
+    return {.columns = table->columns(), .primary_key = primary_key_of(session_, *table)};
+  }
+
+  std::unique_ptr<RowReader> read(const std::string& select) override {
+    if (!session_.in_transaction()) {
+      // Waits for whoever is rewriting these tables, so that the snapshot comes after that.
+      session_.describe(select);
+      session_.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    }
+    return read_select(session_, select, [this] { refuse_rewritten_tables(); });
+  }
+
+  std::string condition_for(const Window& window, const std::string& relation) override {
+    const ColumnType type =
+        describe_select(session_, fmt::format("SELECT {} FROM {}", window.column, relation)).at(0).type;
+    if (type.kind != TypeKind::date && type.kind != TypeKind::timestamp && type.kind != TypeKind::instant) {
+      throw session_.error(
+          ErrorCode::schema,
+          fmt::format("{} has the type {}, so it cannot tell which day a row belongs to", window.column,
+                      spelling(type)),
+          "use a date, timestamp or timestamptz column, or choose the day's rows with `where`");
+    }
+    const std::string until = edge_literal(window.until, type.kind);
+    if (!window.from) return fmt::format("({0} < {1} OR {0} IS NULL)", window.column, until);
+    return fmt::format("({0} >= {1} AND {0} < {2})", window.column, edge_literal(*window.from, type.kind),
+                       until);
+  }
+
+  void interrupt() noexcept override { session_.interrupt(); }
+
+ private:
+  // After a TRUNCATE, or an ALTER TABLE that rewrites it, a table looks empty to an older snapshot.
+  void refuse_rewritten_tables() {
+    const Result rewritten = session_.run(select_rewritten);
+    if (rewritten.empty()) return;
+    throw session_.error(
+        ErrorCode::unavailable,
+        fmt::format("{} was truncated or rewritten after the snapshot was taken", rewritten.text()));
+  }
+
+  Session session_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionTime& time, SqlLog log) {
+  return std::make_unique<PostgresSource>(endpoint, time, std::move(log));
+}
+
+}  // namespace daysync::postgres

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "core/engine/connector.hpp"
+
+namespace daysync::postgres {
+
+std::unique_ptr<Warehouse> open_warehouse(const Endpoint& endpoint, const SessionTime& time, SqlLog log);
+
+}  // namespace daysync::postgres
