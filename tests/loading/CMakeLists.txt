@@ -1,0 +1,2 @@
+daysync_library(daysync_test_loading)
+target_link_libraries(daysync_test_loading PUBLIC daysync_test_support)

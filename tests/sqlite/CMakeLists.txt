@@ -1,0 +1,1 @@
+daysync_test(sqlite_tests daysync_test_loading daysync_sqlite)
