@@ -33,14 +33,13 @@ class InPlaceDraft final : public Draft {
         transaction_(session),
         removals_(session, plan_),
         needs_change_(placement.kind == Placement::Kind::missing || !plan_.change.added.empty() ||
-                      !plan_.change.widened.empty()),
-        direct_(!needs_change_ && has_planned_types(table_, plan_) && !is_referenced(session, table_)) {
+                      !plan_.change.widened.empty()) {
     if (placement.kind == Placement::Kind::leaf) own_table_ = placement.leaf;
     if (plan_.slice.partition.empty() && !table_.partitioned) own_table_ = table_.name;
   }
 
   void append(const RowBatch& rows) override {
-    if (!writer_) writer_.emplace(session_, direct_ ? into_table() : into_waiting_table());
+    if (!writer_) writer_.emplace(session_, can_write_directly() ? into_table() : into_waiting_table());
     writer_->append(rows);
   }
 
@@ -71,6 +70,14 @@ class InPlaceDraft final : public Draft {
   }
 
  private:
+  // Binary values mean nothing in another type, so the types are read under a lock that keeps them.
+  bool can_write_directly() {
+    if (needs_change_) return false;
+    session_.run("LOCK TABLE ONLY " + quote(table_.name) + " IN ROW EXCLUSIVE MODE");
+    table_ = fit_table(session_, plan_);
+    return has_planned_types(table_, plan_) && !is_referenced(session_, table_);
+  }
+
   CopyWriter::Target into_table() {
     settle();
     CopyWriter::Target target = copy_target(plan_, plan_.slice);
@@ -132,7 +139,7 @@ class InPlaceDraft final : public Draft {
   Transaction transaction_;
   Removals removals_;
   bool needs_change_;
-  bool direct_;
+
   std::optional<TableName> own_table_;  // that holds the slice's rows and no others
   std::optional<TableName> waiting_;
   std::optional<CopyWriter> writer_;

@@ -124,7 +124,7 @@ RowEncoder::Wire RowEncoder::wire_of(const ColumnType& type) {
   if (type.declared == "uuid") return Wire::uuid;
   if (type.declared == "interval") return Wire::interval;
   if (type.declared == "jsonb") return Wire::jsonb;
-  return is_enum(type) ? Wire::bytes : Wire::text_only;
+  return is_enum(type) ? Wire::label : Wire::text_only;
 }
 
 bool RowEncoder::may_alter(std::size_t column, bool binary) const {
@@ -155,6 +155,7 @@ bool RowEncoder::append_field(std::string& out, Field field, Value value) {
     case Wire::numeric:
       return append_numeric_field(out, value.bytes());
     case Wire::bytes:
+    case Wire::label:
       return append_bytes_field(out, value.bytes());
     case Wire::padded:
       return utf8_length(value.bytes()) == field.length && append_bytes_field(out, value.bytes());

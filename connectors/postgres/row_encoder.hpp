@@ -21,11 +21,12 @@ class RowEncoder {
   bool append_binary(std::string& out, const RowBatch& rows) const;
   void append_text(std::string& out, const RowBatch& rows) const;
 
-  // Whether the server might store something else for a value of the column that is sent in that format.
+  // Whether the server might alter or refuse a value of the column that is sent in that format.
   bool may_alter(std::size_t column, bool binary) const;
 
  private:
-  // Those from `numeric` on have bytes; those from `padded` on may be altered when sent as text.
+  // Those from `numeric` on have bytes; from `padded` on, text may be altered or refused, and from `jsonb`
+  // on, binary too.
   enum class Wire : std::uint8_t {
     boolean,
     int16,
@@ -40,6 +41,7 @@ class RowEncoder {
     uuid,
     interval,
     jsonb,
+    label,
     text_only
   };
   struct Field {
