@@ -202,21 +202,27 @@ TEST_F(MysqlTypes, DescribeTakesAViewAndRefusesWhatIsNotThere) {
             "rejected: test: Table '" + db.name() + ".gone' doesn't exist (error 1146)");
 }
 
-TEST_F(MysqlTypes, EveryCharacterSetReadsAsTheServerShowsIt) {
-  // A character of each script, so each set keeps some and turns the rest to '?' when they are stored.
-  const std::string sample = "a\\\\~[é€ß‾ЖґΩאشไაԱ中國あｱ한丂ǹ㐀ÿ😀";
-  std::string columns;
-  std::string values;
-  std::string shown;
+TEST_F(MysqlTypes, EveryCharacterOfEverySetReadsAsTheServerShowsIt) {
+  std::string utf32;
+  for (unsigned code = 0; code <= 0x10ffff; code += code < 0x10000 ? 1 : 0x111) {
+    // Some sets show their unassigned codes as U+FFFD, which is no more their meaning than is a question
+    // mark.
+    if ((code < 0xd800 || code > 0xdfff) && code != 0xfffd) utf32 += fmt::format("{:08x}", code);
+  }
+  db.execute("create table unicode (v mediumtext charset utf32); insert into unicode values (x'" + utf32 +
+             "')");
+  const auto source = open_mysql(db.endpoint());
   for (const auto& name : db.lines("select character_set_name from information_schema.character_sets "
                                    "where character_set_name <> 'binary'")) {
-    columns += fmt::format(", `{0}` varchar(99) charset {0}", name);
-    values += fmt::format(", convert('{}' using {})", sample, name);
-    shown += fmt::format(", `{}`", name);
+    // The set keeps the characters that it has, and makes '?' of the rest.
+    const Lines both =
+        read_lines(*source, fmt::format("select convert(v using {0}), '|||', "
+                                        "convert(convert(v using {0}) using utf8mb4) from unicode",
+                                        name));
+    const std::size_t middle = both.at(0).find("|||||");
+    EXPECT_TRUE(both[0].substr(0, middle) == both[0].substr(middle + 5))
+        << name << ": " << both[0].substr(0, 50);
   }
-  db.execute(fmt::format("set sql_mode = ''; create table t (id int{}); insert into t values (1{})", columns,
-                         values));
-  EXPECT_EQ(read("select * from t"), db.lines("select id" + shown + " from t"));
 }
 
 TEST_F(MysqlTypes, BytesThatAreNoCharacterNeverBecomeQuestionMarks) {
