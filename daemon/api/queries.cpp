@@ -1,0 +1,189 @@
+#include "daemon/api/queries.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+#include <tuple>
+
+#include "core/text.hpp"
+#include "daemon/api/arguments.hpp"
+#include "daemon/api/documents.hpp"
+
+namespace daysync {
+namespace {
+
+constexpr std::int64_t default_history_limit = 50;
+constexpr std::int64_t greatest_history_limit = 100'000;
+
+// The open and the failed instances of the configuration's nodes, by date.
+std::vector<InstanceKey> unfinished_instances(const Engine& engine) {
+  InstanceTable& table = engine.history().instances();
+  std::vector<InstanceKey> keys;
+  for (const auto& instances : {table.open_instances(), table.failed_instances()}) {
+    for (const Instance& instance : instances) {
+      if (engine.config().find(instance.key.node) != nullptr) keys.push_back(instance.key);
+    }
+  }
+  std::ranges::stable_sort(keys, {}, &InstanceKey::date);
+  return keys;
+}
+
+Json status_notices(const Engine& engine) {
+  Json notices = stale_config_notices(engine);
+  for (const Notice& notice : engine.notices()) notices.push_back(notice_document(notice));
+  if (engine.role() == Engine::Role::reading && !engine.history().runs().running().empty()) {
+    notices.push_back(
+        notice_document({.message = "daysync died during the runs that are shown as running",
+                         .hint = "the next start, run or rerun finds out whether they committed"}));
+  }
+  return notices;
+}
+
+Json parked_nodes(const Engine& engine) {
+  Json parked = Json::object();
+  for (const Node& node : engine.config().nodes) {
+    const Recurrence recurrence = engine.scheduler().recurrence(node.name);
+    if (recurrence != Recurrence::normal) parked[node.name] = to_string(recurrence);
+  }
+  return parked;
+}
+
+Json daemon_document(const Engine& engine) {
+  if (!engine.is_daemon() && engine.role() != Engine::Role::foreground) return nullptr;
+  const char* mode = engine.role() == Engine::Role::scheduling ? "scheduling" : "serving";
+  return {{"pid", ::getpid()},
+          {"mode", engine.is_daemon() ? mode : "foreground"},
+          {"version", DAYSYNC_VERSION},
+          {"config", engine.config().file.string()}};
+}
+
+// A node that has left the configuration still has its history.
+std::vector<std::string> nodes_with_history(const Engine& engine, const Arguments& arguments) {
+  std::vector<std::string> names = arguments.names();
+  for (const std::string& name : names) {
+    if (engine.history().runs().latest({.node = name}).empty()) engine.config().index_of(name);
+  }
+  return names;
+}
+
+Run run_for_logs(const Engine& engine, const Arguments& arguments) {
+  RunTable& runs = engine.history().runs();
+  const std::vector<std::string> nodes = nodes_with_history(engine, arguments);
+  const std::optional<BizDate> date = arguments.date("date");
+  if (nodes.size() > 1) throw Error(ErrorCode::usage, "name exactly one node");
+  if (const auto id = arguments.number("run", 1, std::numeric_limits<std::int64_t>::max())) {
+    std::optional<Run> run = runs.find(*id);
+    if (!run) throw Error(ErrorCode::usage, fmt::format("there is no run {}", *id), "daysync history");
+    if ((!nodes.empty() && nodes.front() != run->key.node) || date.value_or(run->key.date) != run->key.date) {
+      throw Error(ErrorCode::usage, fmt::format("run {} is of {}", *id, run->key.text()), "daysync history");
+    }
+    return std::move(*run);
+  }
+  if (nodes.empty()) throw Error(ErrorCode::usage, "name a node, or a run with --run");
+  std::vector<Run> latest = runs.latest({.node = nodes.front(), .date = date});
+  if (!latest.empty()) return std::move(latest.front());
+  throw Error(ErrorCode::conflict,
+              fmt::format("{} has not run{}", nodes.front(), date ? " for " + date->compact() : ""),
+              fmt::format("daysync why {}{}", date ? "--date " + date->compact() + " " : "",
+                          shell_word(nodes.front())));
+}
+
+}  // namespace
+
+Json query_status(const Engine& engine, const Json& request) {
+  const Arguments arguments(request, engine.config(), {"date", "nodes"});
+  const std::optional<BizDate> asked = arguments.date("date");
+  const BizDate yesterday = arguments.yesterday();
+  const BizDate date =
+      asked ? *asked : engine.history().instances().latest_date(yesterday).value_or(yesterday);
+  const std::vector<std::string> named = arguments.nodes();
+  const std::set<std::string_view> wanted(named.begin(), named.end());
+
+  std::vector<InstanceKey> keys;
+  keys.reserve(engine.config().nodes.size());
+  for (const Node& node : engine.config().nodes) keys.push_back({.node = node.name, .date = date});
+  if (!asked) std::ranges::move(unfinished_instances(engine), std::back_inserter(keys));
+
+  const Instant now = wall_time();
+  std::set<InstanceKey> shown;
+  Json instances = Json::array();
+  for (const InstanceKey& key : keys) {
+    if (!wanted.empty() && !wanted.contains(key.node)) continue;
+    const Instance instance = engine.scheduler().inspect(key, now);
+    if (shown.insert(instance.key).second) instances.push_back(instance_document(instance, engine));
+  }
+  return {{"ok", true},
+          {"bizdate", date.compact()},
+          {"daemon", daemon_document(engine)},
+          {"instances", std::move(instances)},
+          {"recurrences", parked_nodes(engine)},
+          {"notices", status_notices(engine)}};
+}
+
+Json query_history(const Engine& engine, const Json& request) {
+  const Arguments arguments(request, engine.config(), {"nodes", "date", "limit"});
+  RunTable& table = engine.history().runs();
+  const std::int64_t limit =
+      arguments.number("limit", 1, greatest_history_limit).value_or(default_history_limit);
+  RunFilter filter{.date = arguments.date("date"), .limit = limit + 1};
+  const std::vector<std::string> nodes = nodes_with_history(engine, arguments);
+  std::vector<Run> runs = nodes.empty() ? table.latest(filter) : std::vector<Run>{};
+  for (const std::string& node : nodes) {
+    filter.node = node;
+    std::ranges::move(table.latest(filter), std::back_inserter(runs));
+  }
+  std::ranges::sort(runs, std::greater{}, [](const Run& run) { return std::tie(run.started_at, run.id); });
+  const bool more = std::ssize(runs) > limit;
+  if (more) runs.resize(limit);
+
+  Json documents = Json::array();
+  for (const Run& run : runs) {
+    const Run* running = engine.running(run.key);
+    Json document =
+        run_document(running != nullptr && running->id == run.id ? *running : run, engine.config().zone);
+    Json& receipts = document["receipts"] = Json::array();
+    for (const std::string& receipt : table.receipts_of(run.id)) receipts.push_back(Json::parse(receipt));
+    documents.push_back(std::move(document));
+  }
+  return {{"ok", true}, {"runs", std::move(documents)}, {"more", more}};
+}
+
+Json query_logs(const Engine& engine, const Json& request) {
+  const Run run = run_for_logs(engine, Arguments(request, engine.config(), {"nodes", "date", "run"}));
+  const std::filesystem::path file = engine.folder().log(run.id);
+  const std::optional<LogTail> tail = run.rebuilt() ? std::nullopt : read_log_tail(file);
+  if (!tail) {
+    throw Error(ErrorCode::conflict, fmt::format("the log of run {} ({}) is gone", run.id, run.key.text()),
+                "its receipt has the SQL: daysync history --json " + shell_word(run.key.node));
+  }
+  return {{"ok", true},
+          {"run", run_document(run, engine.config().zone)},
+          {"file", file.string()},
+          {"log", tail->text},
+          {"truncated", tail->truncated}};
+}
+
+Json query_why(const Engine& engine, const Json& request) {
+  const Arguments arguments(request, engine.config(), {"nodes", "date"});
+  InstanceKey key{.node = arguments.one_node(), .date = arguments.yesterday()};
+  if (const auto date = arguments.date("date")) {
+    key.date = *date;
+  } else if (const auto latest =
+                 engine.history().instances().last_before(key.node, key.date + 2, InstanceStore::Filter::any);
+             latest && !ended_well(latest->state)) {
+    key = latest->key;
+  }
+  Json chain = Json::array();
+  for (const Instance& instance : engine.scheduler().why(key, wall_time())) {
+    chain.push_back(instance_document(instance, engine));
+  }
+  return {{"ok", true},
+          {"daemon", daemon_document(engine)},
+          {"instances", std::move(chain)},
+          {"notices", status_notices(engine)}};
+}
+
+}  // namespace daysync

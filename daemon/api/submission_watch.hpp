@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <set>
+
+#include "daemon/api/reply.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/json.hpp"
+
+namespace daysync {
+
+// Reports the runs of one submission, and replies when none of its instances can go on.
+class SubmissionWatch final : public EngineObserver {
+ public:
+  SubmissionWatch(const Engine& engine, Submission submission, std::shared_ptr<Reply> reply, bool progress);
+
+  void on_run(const Run& run) override;
+  bool on_event() override;
+  // How things stand now.
+  Json result() const;
+
+ private:
+  bool any_can_go_on();
+
+  const Engine& engine_;
+  Submission submission_;
+  std::shared_ptr<Reply> reply_;
+  std::set<InstanceKey> reported_;  // empty if no progress is wanted
+  std::set<InstanceKey> ended_;
+  std::size_t witness_ = 0;  // the instance that could go on at the last look
+};
+
+}  // namespace daysync

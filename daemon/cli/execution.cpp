@@ -1,0 +1,73 @@
+#include "daemon/cli/execution.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <thread>
+
+#include "daemon/api/api.hpp"
+#include "daemon/api/documents.hpp"
+#include "daemon/api/file_commands.hpp"
+#include "daemon/cli/hosting.hpp"
+#include "daemon/cli/progress_display.hpp"
+#include "daemon/connectors.hpp"
+
+namespace daysync {
+namespace {
+
+// For an engine that is starting or stopping, or a brief command that has the folder.
+constexpr std::chrono::seconds folder_patience(90);
+constexpr std::chrono::milliseconds folder_retry_interval(20);
+
+std::filesystem::path find_config_file(const Invocation& invocation) {
+  if (invocation.config) return *invocation.config;
+  if (const char* named = std::getenv("DAYSYNC_CONFIG"); named != nullptr && *named != '\0') return named;
+  if (::access("daysync.yaml", F_OK) == 0) return "daysync.yaml";
+  const char* system_file = "/etc/daysync/daysync.yaml";
+  if (::access(system_file, F_OK) == 0 || errno != ENOENT) return system_file;
+  throw Error(ErrorCode::config, "there is no ./daysync.yaml and no /etc/daysync/daysync.yaml",
+              "name the configuration with -c FILE or $DAYSYNC_CONFIG");
+}
+
+Json call_engine(const StateFolder& folder, const std::shared_ptr<const Config>& config,
+                 const std::vector<ConfigProblem>& problems, Invocation& invocation) {
+  const std::optional<Access> access = access_for(invocation.command);
+  if (access == Access::run && !invocation.json) invocation.arguments["progress"] = true;
+  ProgressDisplay display;
+  const ProgressHandler progress = [&](const Json& event) { display.show(event); };
+  const auto deadline = std::chrono::steady_clock::now() + folder_patience;
+  while (std::chrono::steady_clock::now() < deadline) {
+    if (auto reply = call_through_socket(folder, invocation.command, invocation.arguments, progress))
+      return *reply;
+    if (!config) return problems_document(problems);
+    if (access == Access::daemon) {
+      throw Error(ErrorCode::conflict, "no daemon is running on " + folder.path().string(),
+                  "every other command reads the file afresh; to start one: daysync serve");
+    }
+    folder.become_owner();
+    if (auto reply = call_in_process(config, invocation, progress)) return *reply;
+    std::this_thread::sleep_for(folder_retry_interval);
+  }
+  throw folder.taken();
+}
+
+}  // namespace
+
+Json execute(Invocation invocation) {
+  const std::string& command = invocation.command;
+  if (command == "help" || command == "version") return {{"ok", true}, {command, invocation.text}};
+  LoadedConfig loaded = load_config(find_config_file(invocation), all_connectors());
+  const auto config = loaded.config ? std::make_shared<const Config>(std::move(*loaded.config)) : nullptr;
+  if (access_for(command) && loaded.state_dir) {
+    return call_engine(StateFolder(*loaded.state_dir), config, loaded.problems, invocation);
+  }
+  if (!config) return problems_document(loaded.problems);
+  if (command == "check") return check_file(*config, invocation.arguments);
+  if (command == "plan") return plan_file(*config, invocation.arguments);
+  StateFolder(config->state_dir).become_owner();
+  serve(config, invocation.arguments.value("schedule", true));
+  return {{"ok", true}};
+}
+
+}  // namespace daysync

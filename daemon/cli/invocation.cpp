@@ -1,0 +1,203 @@
+#include "daemon/cli/invocation.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace daysync {
+namespace {
+
+struct OptionSpec {
+  enum class Takes : std::uint8_t { nothing, value, nodes };
+
+  const char* spelling;
+  const char* argument;  // its name in the API
+  const char* help;
+  Takes takes = Takes::nothing;
+  const char* placeholder = "";
+  bool flag_value = true;
+};
+
+struct CommandSpec {
+  std::string name;
+  const char* help;
+  std::vector<OptionSpec> options;
+  const char* examples;
+};
+
+OptionSpec nodes_option(const char* help) {
+  return {.spelling = "NODE", .argument = "nodes", .help = help, .takes = OptionSpec::Takes::nodes};
+}
+
+OptionSpec value_option(const char* spelling, const char* argument, const char* placeholder,
+                        const char* help) {
+  return {spelling, argument, help, OptionSpec::Takes::value, placeholder};
+}
+
+OptionSpec date_option(const char* help) {
+  return value_option("-d,--date", "date", "DATE", help);
+}
+
+OptionSpec negative_flag(const char* spelling, const char* argument, const char* help) {
+  return {.spelling = spelling, .argument = argument, .help = help, .flag_value = false};
+}
+
+std::vector<OptionSpec> run_options(bool rerun) {
+  std::vector<OptionSpec> options{
+      nodes_option("Default: all. A named node runs whatever its recurrence"),
+      date_option("The business date, or the first of a range. Default: yesterday"),
+      value_option("--to", "to", "DATE", "The last date of the range"),
+      {"--only", "only", rerun ? "Leave out the descendants" : "Leave out the ancestors"},
+      {"--force", "force", "Let the named nodes overwrite what would be kept"},
+      value_option("--retries", "retries", "N",
+                   "Tries after the first, for faults that may pass. Default: 0"),
+      negative_flag("--no-wait", "wait", "Hand the runs to the daemon, and return")};
+  return options;
+}
+
+const std::vector<CommandSpec>& command_specs() {
+  static const std::vector<CommandSpec> specs{
+      {"serve",
+       "Run the daemon: the schedule, and the API on STATE_DIR/daysync.sock",
+       {negative_flag("--no-schedule", "schedule", "Run only what is asked for: no date falls due")},
+       "daysync serve -c /etc/daysync/daysync.yaml"},
+      {"run", "Run what has not yet succeeded on some dates, with its unfinished ancestors",
+       run_options(false), "daysync run --date yesterday\n  daysync run --date 20161101 --to 20161114 oplog"},
+      {"rerun", "Run again, with descendants and the later dates that build on it", run_options(true),
+       "daysync rerun --date 20161114 users\n  daysync rerun --date 20161113 --only --force users"},
+      {"status",
+       "Show how each node stands on a date",
+       {nodes_option("Default: all"), date_option("Default: yesterday, and whatever is open or has failed")},
+       "daysync status\n  daysync status --date 20161114 --json"},
+      {"history",
+       "List runs, newest first",
+       {nodes_option("Default: all"), date_option("Only this business date"),
+        value_option("-n,--limit", "limit", "N", "Default: 50")},
+       "daysync history users\n  daysync history --date 20161114 --json"},
+      {"logs",
+       "Print a run's log: its SQL, output and outcome",
+       {nodes_option("The node, whose latest run is shown"), date_option("Its latest run of this date"),
+        value_option("--run", "run", "N", "The run with this number, as `history` lists it")},
+       "daysync logs users --date 20161114\n  daysync logs --run 42"},
+      {"why",
+       "Explain why a node has not run, down to the cause",
+       {nodes_option("The node"),
+        date_option("Default: its latest date if that is unfinished, else yesterday")},
+       "daysync why report --date 20161114"},
+      {"check",
+       "Validate the configuration",
+       {{"--connect", "connect", "Also log in to the servers and try each node's query, changing nothing"}},
+       "daysync check --connect"},
+      {"plan",
+       "Show a date's order and SQL, changing nothing",
+       {nodes_option("Default: all"), date_option("Default: yesterday")},
+       "daysync plan --date 20161114 oplog"},
+      {"pause",
+       "Hold a node's dates until `resume`; descendants wait",
+       {nodes_option("The nodes")},
+       "daysync pause users"},
+      {"skip",
+       "Skip a node's dates, and its descendants'; they are not made up",
+       {nodes_option("The nodes")},
+       "daysync skip oplog_history"},
+      {"dry-run",
+       "Pass a node's dates without running it; descendants run",
+       {nodes_option("The nodes")},
+       "daysync dry-run users"},
+      {"resume", "Undo pause, skip or dry-run", {nodes_option("The nodes")}, "daysync resume users"},
+      {"cancel",
+       "Stop runs, with their queries on the servers, and drop those that wait",
+       {nodes_option("The nodes"), date_option("Default: every open date"), {"--all", "all", "Every node"}},
+       "daysync cancel users --date 20161114\n  daysync cancel --all"},
+      {"mark-done",
+       "Record a date as done without running it, so that descendants go on",
+       {nodes_option("The nodes"), date_option("Default: yesterday"),
+        value_option("--reason", "reason", "TEXT", "Why, for the history")},
+       "daysync mark-done users --date 20161114 --reason 'loaded from the backup'"},
+      {"reload", "Make the daemon reread its file; a bad one changes nothing", {}, "daysync reload"},
+  };
+  return specs;
+}
+
+void add_common_options(CLI::App& app, Invocation& invocation) {
+  app.add_option_function<std::string>(
+         "-c,--config", [&invocation](const std::string& file) { invocation.config = file; },
+         "Default: $DAYSYNC_CONFIG, ./daysync.yaml, /etc/daysync/daysync.yaml")
+      ->type_name("FILE");
+  app.add_flag_callback("--json", [&invocation] { invocation.json = true; }, "Print one JSON document");
+}
+
+void add_spec_option(CLI::App& command, const OptionSpec& spec, Json& arguments) {
+  const auto store = [&arguments, &spec](const auto& value) { arguments[spec.argument] = value; };
+  if (spec.takes == OptionSpec::Takes::nodes) {
+    command.add_option_function<std::vector<std::string>>(spec.spelling, store, spec.help)->type_name("");
+  } else if (spec.takes == OptionSpec::Takes::value) {
+    command.add_option_function<std::string>(spec.spelling, store, spec.help)->type_name(spec.placeholder);
+  } else {
+    command.add_flag_callback(spec.spelling, [store, &spec] { store(spec.flag_value); }, spec.help);
+  }
+}
+
+void describe_commands(CLI::App& app, Invocation& invocation) {
+  app.set_version_flag("--version", "daysync " DAYSYNC_VERSION);
+  add_common_options(app, invocation);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.get_formatter()->column_width(24);
+  for (const CommandSpec& spec : command_specs()) {
+    CLI::App& command = *app.add_subcommand(spec.name, spec.help)->group("Commands");
+    for (const OptionSpec& option : spec.options) add_spec_option(command, option, invocation.arguments);
+    add_common_options(command, invocation);
+    command.footer(fmt::format("Examples:\n  {}", spec.examples));
+  }
+  app.footer(
+      "Dates: 20161114, 2016-11-14, yesterday, today.\n"
+      "Exit 0: done. 1: a run or check failed, or could not finish. 2: bad usage or configuration.\n\n"
+      "Examples:\n  daysync check --connect\n  daysync run --date yesterday\n  daysync status\n"
+      "  daysync rerun --help");
+}
+
+[[noreturn]] void refuse_command_line(const CLI::App& app, const std::string& message) {
+  if (!app.get_subcommands().empty()) {
+    throw Error(ErrorCode::usage, message,
+                fmt::format("daysync {} --help", app.get_subcommands()[0]->get_name()));
+  }
+  const std::vector<std::string> extra = app.remaining();
+  if (extra.empty() || extra.front().starts_with('-'))
+    throw Error(ErrorCode::usage, message, "daysync --help");
+  std::vector<std::string> names;
+  for (const CommandSpec& spec : command_specs()) names.push_back(spec.name);
+  const std::string suggestion = did_you_mean(extra.front(), names);
+  throw Error(ErrorCode::usage, fmt::format("there is no command \"{}\"", extra.front()),
+              suggestion.empty() ? "daysync --help" : suggestion);
+}
+
+}  // namespace
+
+void parse_command_line(std::span<char* const> words, Invocation& invocation) {
+  CLI::App app("Copies business tables into a date-partitioned warehouse every night", "daysync");
+  describe_commands(app, invocation);
+  try {
+    app.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::ParseError& error) {
+    invocation.json = std::ranges::any_of(words, [](std::string_view word) { return word == "--json"; });
+    if (error.get_exit_code() != 0) refuse_command_line(app, error.what());
+    const bool version = dynamic_cast<const CLI::CallForVersion*>(&error) != nullptr;
+    invocation.command = version ? "version" : "help";
+    invocation.text = version ? DAYSYNC_VERSION : app.help();
+    return;
+  }
+  if (app.get_subcommands().empty()) refuse_command_line(app, "name a command");
+  invocation.command = app.get_subcommands().front()->get_name();
+}
+
+bool is_command(std::string_view word) {
+  return std::ranges::find(command_specs(), word, &CommandSpec::name) != command_specs().end();
+}
+
+}  // namespace daysync

@@ -1,0 +1,295 @@
+#include "daemon/cli/rendering.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/config/loader.hpp"
+#include "core/text.hpp"
+#include "daemon/cli/table.hpp"
+#include "daemon/system/terminal_text.hpp"
+
+namespace daysync {
+namespace {
+
+// Past this, the result of a run counts the instances that ended well, and does not list them.
+constexpr std::size_t longest_run_table = 200;
+
+std::string field(const Json& object, const char* name) {
+  const Json& value = object.at(name);
+  if (value.is_null()) return "";
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+std::string joined(const Json& names) {
+  return fmt::format("{}", fmt::join(names.get<std::vector<std::string>>(), ", "));
+}
+
+std::string counted(const Json& count, std::string_view noun) {
+  return fmt::format("{} {}{}", count.dump(), noun, count == 1 ? "" : "s");
+}
+
+std::string key_of(const Json& instance) {
+  return field(instance, "node") + " " + field(instance, "bizdate");
+}
+
+std::string hint_line(const Json& object, std::string_view indent = "") {
+  const std::string hint = field(object, "hint");
+  return hint.empty() ? "" : fmt::format("{}hint: {}\n", indent, hint);
+}
+
+std::string paragraphs(std::initializer_list<std::string> parts) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (!part.empty()) text += (text.empty() ? "" : "\n") + part;
+  }
+  return text;
+}
+
+std::string instance_table(const Json& instances) {
+  TextTable table({"NODE", "DATE", "STATE", "ROWS", "REASON"});
+  for (const Json& instance : instances) {
+    std::string state = field(instance, "state");
+    for (const char* mark : {"provisional", "late"}) {
+      if (instance.at(mark).get<bool>()) state += fmt::format(", {}", mark);
+    }
+    table.add({field(instance, "node"), field(instance, "bizdate"), state, field(instance, "rows"),
+               field(instance, "reason")});
+  }
+  return table.text();
+}
+
+// What a person can do about the instances in these states.
+std::string advice(std::string_view heading, const Json& instances, const std::set<std::string>& states) {
+  std::string text;
+  for (const Json& instance : instances) {
+    if (!states.contains(field(instance, "state")) || field(instance, "hint").empty()) continue;
+    text += fmt::format("  {}: {}\n", key_of(instance), field(instance, "hint"));
+  }
+  return text.empty() ? "" : fmt::format("{}:\n{}", heading, text);
+}
+
+std::string advice_on_trouble(const Json& instances) {
+  return advice("To go on", instances, {"failed", "cancelled", "waiting", "held"});
+}
+
+std::string state_counts(const Json& instances) {
+  std::map<std::string, int> counts;
+  for (const Json& instance : instances) ++counts[field(instance, "state")];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [state, count] : counts) parts.push_back(fmt::format("{} {}", count, state));
+  return parts.empty() ? "Nothing to run.\n" : fmt::format("{}.\n", fmt::join(parts, ", "));
+}
+
+std::string render_run(const Json& document) {
+  Json listed = document.at("instances");
+  listed.insert(listed.end(), document.at("left_alone").begin(), document.at("left_alone").end());
+  const std::string not_rewritten =
+      paragraphs({advice("Left alone", document.at("left_alone"), {"succeeded", "kept", "passed", "skipped"}),
+                  advice("Not rewritten", document.at("instances"), {"kept", "passed", "skipped"})});
+  if (listed.size() > longest_run_table) {
+    std::erase_if(listed.get_ref<Json::array_t&>(),
+                  [](const Json& instance) { return instance.at("state") == "succeeded"; });
+  }
+  return paragraphs({instance_table(listed), state_counts(document.at("instances")),
+                     advice_on_trouble(listed), not_rewritten});
+}
+
+std::string daemon_line(const Json& daemon) {
+  if (daemon.is_null()) return "No daemon is running.\n";
+  const std::string mode = field(daemon, "mode");
+  if (mode == "foreground")
+    return fmt::format("A run is going on in the foreground (pid {}).\n", field(daemon, "pid"));
+  return fmt::format("The daemon is running (pid {}){}.\n", field(daemon, "pid"),
+                     mode == "serving" ? ", with no schedule" : "");
+}
+
+std::string render_status(const Json& document) {
+  TextTable parked({"NODE", "RECURRENCE"});
+  for (const auto& item : document.at("recurrences").items()) parked.add({item.key(), item.value()});
+  const Json& instances = document.at("instances");
+  return paragraphs({instances.empty() ? "The configuration has no nodes.\n" : instance_table(instances),
+                     advice_on_trouble(instances), parked.text(), daemon_line(document.at("daemon"))});
+}
+
+std::string duration_text(const Json& seconds) {
+  if (seconds.is_null()) return "";
+  const auto whole = seconds.get<std::int64_t>();
+  if (whole < 60) return fmt::format("{:.1f}s", seconds.get<double>());
+  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
+  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+}
+
+std::string render_history(const Json& document) {
+  TextTable table({"RUN", "NODE", "DATE", "TRY", "BY", "STARTED", "TOOK", "STATE", "ROWS", "REASON"});
+  for (const Json& run : document.at("runs")) {
+    const std::string started = field(run, "started_at");
+    table.add({field(run, "run"), field(run, "node"), field(run, "bizdate"), field(run, "try"),
+               field(run, "trigger"), started.substr(0, 10) + " " + started.substr(11, 8),
+               duration_text(run.at("seconds")), field(run, "state"), field(run, "rows"),
+               field(run, "reason")});
+  }
+  if (document.at("runs").empty()) return "No runs.\n";
+  return paragraphs(
+      {table.text(), document.at("more").get<bool>() ? "There are older runs; raise --limit.\n" : ""});
+}
+
+std::string render_logs(const Json& document) {
+  if (!document.at("truncated").get<bool>()) return field(document, "log");
+  return fmt::format("(only the end of {})\n{}", field(document, "file"), field(document, "log"));
+}
+
+std::string render_why(const Json& document) {
+  std::string text;
+  for (const Json& instance : document.at("instances")) {
+    const std::string_view indent = text.empty() ? "" : "  ";
+    text += fmt::format("{}{} ({}): {}\n", indent, key_of(instance), field(instance, "state"),
+                        field(instance, "reason"));
+    text += hint_line(instance, fmt::format("{}  ", indent));
+  }
+  const bool waits = document.at("instances").at(0).at("state") == "waiting";
+  return paragraphs({text, waits ? daemon_line(document.at("daemon")) : ""});
+}
+
+std::string render_check(const Json& document) {
+  std::string text;
+  for (const Json& probe : document.at("probes")) {
+    const std::string subject = probe.contains("node")
+                                    ? field(probe, "location") + ": " + field(probe, "node")
+                                    : "connection " + field(probe, "connection");
+    if (!probe.at("ok").get<bool>()) {
+      text += fmt::format("{}: {}\n{}", subject, field(probe, "message"), hint_line(probe));
+    } else if (!probe.contains("node")) {
+      text += subject + ": ok\n";
+    }
+  }
+  return text + fmt::format("{} is valid: {}, {}{}.\n", field(document, "file"),
+                            counted(document.at("nodes"), "node"),
+                            counted(document.at("connections"), "connection"),
+                            document.at("ok").get<bool>() ? "" : "; but not all of it works on the servers");
+}
+
+std::string render_plan_step(const Json& step, int position) {
+  std::string text = fmt::format("{}. {} ({}, {})", position, field(step, "node"), field(step, "kind"),
+                                 field(step, "schedule"));
+  if (step.at("recurrence") != "normal") text += ", " + field(step, "recurrence");
+  text += step.at("off_day").get<bool>() ? ", an off day\n" : "\n";
+  if (!step.at("after").empty()) text += fmt::format("   waits for {}\n", joined(step.at("after")));
+  if (!step.at("after_previous").empty()) {
+    text += fmt::format("   waits for the previous date of {}\n", joined(step.at("after_previous")));
+  }
+  for (const Json& statement : step.at("statements")) {
+    text += "   ";
+    for (const char c : trimmed(statement.get_ref<const std::string&>())) {
+      text += c;
+      if (c == '\n') text += "   ";
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string render_plan(const Json& document) {
+  std::string text = fmt::format("Business date {}\n", field(document, "bizdate"));
+  int position = 0;
+  for (const Json& step : document.at("steps")) text += "\n" + render_plan_step(step, ++position);
+  return text;
+}
+
+std::string render_recurrence(const Json& document) {
+  static const std::map<std::string, std::string> effects{{"normal", "go on too"},
+                                                          {"paused", "will wait"},
+                                                          {"skip-execution", "will be skipped too"},
+                                                          {"dry-run", "will still run"}};
+  const std::string recurrence = field(document, "recurrence");
+  const Json& descendants = document.at("descendants");
+  return fmt::format("{}: {}\n", joined(document.at("nodes")), recurrence) +
+         (descendants.empty()
+              ? "No descendant is affected.\n"
+              : fmt::format("These descendants {}: {}\n", effects.at(recurrence), joined(descendants)));
+}
+
+std::string render_result(const Invocation& invocation, const Json& document) {
+  const std::string& command = invocation.command;
+  if (command == "help") return invocation.text;
+  if (command == "version") return fmt::format("daysync {}\n", invocation.text);
+  if (document.contains("left_alone")) return render_run(document);
+  if (command == "serve" || document.contains("error")) return "";
+  if (command == "status") return render_status(document);
+  if (command == "history") return render_history(document);
+  if (command == "logs") return render_logs(document);
+  if (command == "why") return render_why(document);
+  if (command == "check") return render_check(document);
+  if (command == "plan") return render_plan(document);
+  if (command == "reload") {
+    return fmt::format("Reloaded {} from {}.\n", counted(document.at("nodes"), "node"),
+                       field(document, "file"));
+  }
+  if (document.contains("recurrence")) return render_recurrence(document);
+  return document.at("instances").empty() ? "Nothing to cancel.\n" : instance_table(document.at("instances"));
+}
+
+std::string render_notices(const Json& document) {
+  std::string text;
+  for (const Json& notice : document.value("notices", Json::array())) {
+    const std::string node = field(notice, "node");
+    text += fmt::format("notice: {}{}\n{}", node.empty() ? "" : node + ": ", field(notice, "message"),
+                        hint_line(notice));
+  }
+  return text;
+}
+
+std::string render_complaints(const Json& document) {
+  std::string text;
+  for (const Json& warning : document.value("warnings", Json::array())) {
+    text += fmt::format("warning: {}\n", warning.get<std::string>());
+  }
+  for (const Json& problem : document.value("problems", Json::array())) {
+    text += ConfigProblem{problem.at("file"), problem.at("line"), problem.at("message"), problem.at("hint")}
+                .text();
+    text += '\n';
+  }
+  if (!document.contains("error")) return text;
+  const Json& error = document.at("error");
+  return text + fmt::format("daysync: {}\n{}{}", field(error, "message"), hint_line(error),
+                            render_notices(document));
+}
+
+void add_option_to_commands(std::string& text, const std::string& option) {
+  constexpr std::string_view program = "daysync ";
+  for (std::size_t at = text.find(program); at != std::string::npos; at = text.find(program, at)) {
+    at += program.size();
+    const std::size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz-", at);
+    if (!is_command(std::string_view(text).substr(at, end - at))) continue;
+    at = std::min(end, text.size());
+    text.insert(at, option);
+    at += option.size();
+  }
+}
+
+}  // namespace
+
+Rendering render_reply(const Invocation& invocation, const Json& document) {
+  const std::string notices = document.contains("error") ? "" : render_notices(document);
+  return {.out = printable(paragraphs({render_result(invocation, document), notices})),
+          .err = printable(render_complaints(document))};
+}
+
+void add_config_option(Json& document, const std::string& file) {
+  static const std::set<std::string> advisory{"hint", "reason", "message", "warnings"};
+  const std::string option = " -c " + shell_word(file);
+  for (const auto& item : document.items()) {
+    Json& value = item.value();
+    if (!advisory.contains(item.key())) {
+      if (value.is_structured()) add_config_option(value, file);
+      continue;
+    }
+    // Iterating over a string yields the string itself.
+    for (Json& text : value) add_option_to_commands(text.get_ref<std::string&>(), option);
+  }
+}
+
+}  // namespace daysync

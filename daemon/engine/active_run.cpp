@@ -1,0 +1,146 @@
+#include "daemon/engine/active_run.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+namespace daysync {
+namespace {
+
+constexpr std::chrono::seconds settle_limit(30);
+constexpr std::chrono::seconds settle_limit_when_stopped(10);
+
+// As the configuration writes it.
+std::string timeout_text(std::chrono::milliseconds timeout) {
+  constexpr std::array<std::pair<std::int64_t, const char*>, 3> units{
+      {{3'600'000, "h"}, {60'000, "m"}, {1'000, "s"}}};
+  for (const auto& [size, name] : units) {
+    if (timeout.count() % size == 0) return fmt::format("{}{}", timeout.count() / size, name);
+  }
+  return fmt::format("{}ms", timeout.count());
+}
+
+}  // namespace
+
+ActiveRun::ActiveRun(WorkerSite site, std::shared_ptr<const Config> config, Start start, Run run,
+                     Handlers handlers)
+    : site_(site),
+      config_(std::move(config)),
+      node_(config_->find(run.key.node)),
+      start_(std::move(start)),
+      run_(std::move(run)),
+      handlers_(std::move(handlers)) {}
+
+void ActiveRun::launch() {
+  open_log(RunLog::Opening::fresh);
+  const Task task{.config = *config_, .log = site_.folder.log(run_.id), .work = [this](ProcessHost& host) {
+                    return run_job(job(), host);
+                  }};
+  const auto reported = [this](const Report& report) {
+    run_.rows = report.rows;
+    handlers_.progressed();
+  };
+  worker_ = std::make_unique<Worker>(
+      site_.loop, site_.turn_lock, task,
+      Worker::Handlers{.reported = reported, .ended = [this](WorkerEnd ended) { judge(std::move(ended)); }});
+  worker_->set_time_limit(node_->timeout);
+}
+
+void ActiveRun::refuse(const Outcome& outcome) {
+  open_log(RunLog::Opening::fresh);
+  end_soon(outcome);
+}
+
+void ActiveRun::adopt() {
+  open_log(RunLog::Opening::append);
+  settle({.kind = Outcome::Kind::interrupted, .reason = "daysync died during the run"}, false);
+}
+
+void ActiveRun::stop(Outcome outcome) {
+  if (stopped_as_) return;
+  log_.write("stopping: " + outcome.reason);
+  stopped_as_ = std::move(outcome);
+  if (!worker_) return;
+  if (settling_) {
+    worker_->set_time_limit(settle_limit_when_stopped);
+  } else {
+    worker_->stop();
+  }
+}
+
+Job ActiveRun::job() const {
+  return {.config = *config_,
+          .node = *node_,
+          .date = run_.key.date,
+          .token = run_.token,
+          .run = run_.id,
+          .forced = start_.instance.forced,
+          .provisional = start_.instance.provisional,
+          .marked_done = start_.marked_done};
+}
+
+void ActiveRun::open_log(RunLog::Opening opening) {
+  log_ = RunLog(site_.folder.log(run_.id), config_->zone, opening);
+  if (opening == RunLog::Opening::append) return;
+  log_.write(
+      fmt::format("run {}: {}, try {}, by {}", run_.id, run_.key.text(), run_.try_number, run_.trigger));
+}
+
+void ActiveRun::judge(WorkerEnd ended) {
+  if (ended.outcome && ended.outcome->kind == Outcome::Kind::failed && ended.outcome->retryable) {
+    settle(std::move(*ended.outcome), true);  // the reply to its commit may be what was lost
+  } else if (ended.outcome) {
+    end(*ended.outcome);
+  } else if (ended.timed_out) {
+    settle({.reason = "timed out after " + timeout_text(node_->timeout),
+            .hint = "raise the node's `timeout` if it needs longer",
+            .retryable = true},
+           false);
+  } else {
+    settle({.reason = ended.death, .retryable = true}, false);
+  }
+}
+
+void ActiveRun::settle(Outcome otherwise, bool outcome_known) {
+  settling_ = true;
+  worker_.reset();
+  if (node_ == nullptr || node_->to.connection.empty()) {
+    end_soon(otherwise);
+    return;
+  }
+  log_.write("asking the warehouse whether the run committed");
+  const Task task{.config = *config_, .log = site_.folder.log(run_.id), .work = [this](ProcessHost& host) {
+                    return settle_job(job(), host).value_or(Outcome{.kind = Outcome::Kind::interrupted});
+                  }};
+  const auto settled = [this, outcome_known, otherwise = std::move(otherwise)](const WorkerEnd& ended) {
+    const Outcome answer =
+        ended.outcome.value_or(Outcome{.reason = ended.timed_out ? "no answer" : ended.death});
+    const bool answered = answer.kind != Outcome::Kind::failed;
+    if (answered && answer.kind != Outcome::Kind::interrupted) {
+      end(answer);
+      return;
+    }
+    log_.write(answered ? "it did not commit" : "the warehouse cannot say: " + answer.reason);
+    Outcome outcome = stopped_as_.value_or(otherwise);
+    if (!answered && !outcome_known)
+      outcome.reason += "; the warehouse could not say whether it had committed";
+    end(outcome);
+  };
+  worker_ = std::make_unique<Worker>(site_.loop, site_.turn_lock, task,
+                                     Worker::Handlers{.reported = [](const Report&) {}, .ended = settled});
+  worker_->set_time_limit(stopped_as_ ? settle_limit_when_stopped : settle_limit);
+}
+
+void ActiveRun::end_soon(const Outcome& outcome) {
+  ending_ = site_.loop.after({}, [this, outcome] { end(stopped_as_.value_or(outcome)); });
+}
+
+void ActiveRun::end(const Outcome& outcome) {
+  log_.write(fmt::format("{}: {}", to_string(outcome.kind), outcome.reason));
+  if (!outcome.hint.empty()) log_.write("hint: " + outcome.hint);
+  const auto ended = std::move(handlers_.ended);
+  ended(outcome);
+}
+
+}  // namespace daysync

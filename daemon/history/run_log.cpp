@@ -1,0 +1,35 @@
+#include "daemon/history/run_log.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace daysync {
+
+RunLog::RunLog(const std::filesystem::path& file, const Zone& zone, Opening opening)
+    : file_(::open(file.c_str(),
+                   O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (opening == Opening::fresh ? O_TRUNC : 0),
+                   0640)),
+      zone_(zone) {}
+
+void RunLog::write(std::string_view entry) const {
+  if (file_) write_all(file_.get(), fmt::format("{} {}\n", zone_.wall_clock(wall_time()), entry));
+}
+
+std::optional<LogTail> read_log_tail(const std::filesystem::path& file) {
+  constexpr std::uintmax_t limit = 4 << 20;
+  if (!std::filesystem::exists(file)) return std::nullopt;
+  const Descriptor log = open_file(file, O_RDONLY);
+  const std::uintmax_t size = std::filesystem::file_size(file);
+  const std::uintmax_t wanted = std::min(size, limit);
+  if (::lseek(log.get(), static_cast<off_t>(size - wanted), SEEK_SET) < 0) throw_errno("read a run's log");
+  LogTail tail{.truncated = wanted < size};
+  while (tail.text.size() < wanted && read_available(log.get(), tail.text)) {
+  }
+  if (tail.truncated) tail.text.erase(0, tail.text.find('\n') + 1);
+  return tail;
+}
+
+}  // namespace daysync

@@ -1,0 +1,118 @@
+#include "daemon/worker/process_host.hpp"
+
+#include <fmt/format.h>
+
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "core/engine/source.hpp"
+#include "core/engine/warehouse.hpp"
+#include "daemon/system/state_folder.hpp"
+#include "daemon/worker/shell_command.hpp"
+
+namespace daysync {
+namespace {
+
+constexpr std::chrono::milliseconds progress_interval(250);
+constexpr std::chrono::seconds command_grace(2);
+
+// A forked worker has SQLite's memory of that file, without its descriptors or locks.
+void refuse_own_history(const Connection& connection, const Config& config) {
+  std::error_code missing;
+  if (!std::filesystem::equivalent(connection.endpoint.path, StateFolder(config.state_dir).history(),
+                                   missing)) {
+    return;
+  }
+  throw Error(ErrorCode::config, fmt::format("connection {} is daysync's own history", connection.name()),
+              "read it with `daysync history --json`, or from a copy");
+}
+
+}  // namespace
+
+ProcessHost::ProcessHost(const Config& config, RunLog log, Send send)
+    : config_(config), log_(std::move(log)), send_(std::move(send)), mask_(config) {}
+
+ProcessHost::~ProcessHost() = default;
+
+template <typename Session, typename Open>
+Session& ProcessHost::session(Sessions<Session>& sessions, Open open, const Connection& connection,
+                              const SessionTime& time) {
+  if (const auto found = sessions.find(connection.name()); found != sessions.end()) return *found->second;
+  refuse_own_history(connection, config_);
+  auto opened =
+      open(connection.endpoint_with_password(), time, [this, &connection](std::string_view statement) {
+        log(fmt::format("{}> {}", connection.name(), statement));
+      });
+  const std::scoped_lock lock(mutex_);
+  if (stopping_) throw Error(ErrorCode::unavailable, "the run was stopped");
+  return *sessions.emplace(connection.name(), std::move(opened)).first->second;
+}
+
+Source& ProcessHost::source(const Connection& connection, const SessionTime& time) {
+  return session(sources_, connection.connector->open_source, connection, time);
+}
+
+Warehouse& ProcessHost::warehouse(const Connection& connection, const SessionTime& time) {
+  return session(warehouses_, connection.connector->open_warehouse, connection, time);
+}
+
+void ProcessHost::run_command(const Job& job, const std::string& command) {
+  set_command_running(true);
+  try {
+    if (stopping_) throw Error(ErrorCode::unavailable, "the run was stopped");
+    run_shell_command(job, command, log_, mask_, stopping_);
+  } catch (const Error&) {
+    set_command_running(false);
+    throw;
+  }
+  set_command_running(false);
+}
+
+void ProcessHost::set_command_running(bool running) {
+  const std::scoped_lock lock(mutex_);
+  command_running_ = running;
+  ran_command_ = true;
+  command_ended_.notify_all();
+}
+
+void ProcessHost::progress(std::int64_t rows) {
+  const auto time = std::chrono::steady_clock::now();
+  if (time < next_progress_) return;
+  next_progress_ = time + progress_interval;
+  send_({.rows = rows});
+}
+
+void ProcessHost::send_receipt(const Receipt& receipt) {
+  Report report{.receipts = {receipt}};
+  report.receipts.front().sql = mask_.apply(receipt.sql);
+  send_(report);
+}
+
+void ProcessHost::send_outcome(Outcome outcome) {
+  if (outcome.kind == Outcome::Kind::failed) outcome.reason = mask_.apply(outcome.reason);
+  for (Receipt& receipt : outcome.receipts) receipt.sql = mask_.apply(receipt.sql);
+  // Declared before the lock, so that a server that is slow to say goodbye cannot hold up stop().
+  Sessions<Source> sources;
+  Sessions<Warehouse> warehouses;
+  const std::scoped_lock lock(mutex_);
+  if (stopping_) return;
+  send_({.outcome = std::move(outcome)});
+  sources.swap(sources_);
+  warehouses.swap(warehouses_);
+}
+
+void ProcessHost::stop() {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  // Side by side, so that a server that does not answer cannot keep another's statement running.
+  std::vector<std::jthread> interrupts;
+  for (const auto& entry : sources_) interrupts.emplace_back([&entry] { entry.second->interrupt(); });
+  for (const auto& entry : warehouses_) interrupts.emplace_back([&entry] { entry.second->interrupt(); });
+  interrupts.clear();
+  if (command_running_ && ::kill(0, SIGTERM) == 0) {
+    command_ended_.wait_for(lock, command_grace, [this] { return !command_running_; });
+  }
+}
+
+}  // namespace daysync

@@ -1,0 +1,66 @@
+#include "daemon/worker/report.hpp"
+
+#include <array>
+
+#include "daemon/json.hpp"
+
+namespace daysync {
+namespace {
+
+Json encode_receipts(const std::vector<Receipt>& receipts) {
+  Json list = Json::array();
+  for (const Receipt& receipt : receipts) list.push_back(to_json_text(receipt));
+  return list;
+}
+
+void decode_receipts(const Json& list, std::vector<Receipt>& receipts) {
+  for (const Json& text : list) receipts.push_back(receipt_from_json_text(text.get<std::string>()));
+}
+
+std::optional<std::int64_t> decode_rows(const Json& rows) {
+  if (rows.is_null()) return std::nullopt;
+  return rows.get<std::int64_t>();
+}
+
+Outcome decode_outcome(const Json& json) {
+  Outcome outcome{.kind = json.at("kind").get<Outcome::Kind>(),
+                  .reason = json.at("reason"),
+                  .hint = json.at("hint"),
+                  .retryable = json.at("retryable"),
+                  .rows = decode_rows(json.at("rows"))};
+  decode_receipts(json.at("receipts"), outcome.receipts);
+  return outcome;
+}
+
+}  // namespace
+
+std::string_view to_string(Outcome::Kind kind) {
+  constexpr std::array names{"succeeded", "kept", "passed", "blocked", "failed", "cancelled", "interrupted"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+Outcome failure_from(const Error& error) {
+  return {.reason = error.what(), .hint = error.hint(), .retryable = error.retryable()};
+}
+
+std::string encode(const Report& report) {
+  Json json{{"rows", or_null(report.rows)}, {"receipts", encode_receipts(report.receipts)}};
+  if (const auto& outcome = report.outcome) {
+    json["outcome"] = {{"kind", outcome->kind},          {"reason", outcome->reason},
+                       {"hint", outcome->hint},          {"retryable", outcome->retryable},
+                       {"rows", or_null(outcome->rows)}, {"receipts", encode_receipts(outcome->receipts)}};
+  }
+  return json_line(json);
+}
+
+Report take_reports(std::string& buffer) {
+  Report report;
+  take_json_lines(buffer, [&](const Json& json) {
+    if (const auto rows = decode_rows(json.at("rows"))) report.rows = rows;
+    decode_receipts(json.at("receipts"), report.receipts);
+    if (json.contains("outcome")) report.outcome = decode_outcome(json.at("outcome"));
+  });
+  return report;
+}
+
+}  // namespace daysync

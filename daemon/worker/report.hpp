@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/job/outcome.hpp"
+
+namespace daysync {
+
+std::string_view to_string(Outcome::Kind kind);
+Outcome failure_from(const Error& error);
+
+// What a worker tells the engine: any of its progress, receipts that it has read, and its outcome.
+struct Report {
+  std::optional<std::int64_t> rows;
+  std::vector<Receipt> receipts;
+  std::optional<Outcome> outcome;
+};
+
+// One line.
+std::string encode(const Report& report);
+// Takes the whole lines out of `buffer`, as one report.
+Report take_reports(std::string& buffer);
+
+}  // namespace daysync

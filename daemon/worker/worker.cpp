@@ -1,0 +1,79 @@
+#include "daemon/worker/worker.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+
+namespace daysync {
+namespace {
+
+constexpr std::chrono::seconds worker_grace(5);
+
+}  // namespace
+
+Worker::Worker(EventLoop& loop, const Descriptor& turn_lock, const Task& task, Handlers handlers)
+    : loop_(loop), handlers_(std::move(handlers)) {
+  try {
+    Pipe pipe = open_pipe();
+    const pid_t parent = ::getpid();
+    pid_ = checked(::fork(), "start a worker");
+    if (pid_ == 0) worker_main(task, parent, pipe.writer.get(), turn_lock.get());
+    pipe_ = std::move(pipe.reader);
+    reading_ = loop_.when_readable(pipe_, [this] { read_reports(); });
+  } catch (const Error& error) {
+    end_.outcome = failure_from(error);
+    timer_ = loop_.after({}, [this] { announce_end(); });
+  }
+}
+
+Worker::~Worker() {
+  if (pid_ > 0) kill_and_reap();
+}
+
+void Worker::set_time_limit(std::chrono::milliseconds limit) {
+  if (pid_ <= 0 || stopping_) return;
+  timer_ = loop_.after(limit, [this] {
+    end_.timed_out = true;
+    stop();
+  });
+}
+
+void Worker::stop() {
+  if (pid_ <= 0 || std::exchange(stopping_, true)) return;
+  ::kill(pid_, SIGTERM);
+  timer_ = loop_.after(worker_grace, [this] { ::kill(pid_, SIGKILL); });
+}
+
+// Only the worker holds the pipe's other end, so the pipe ends when it dies.
+void Worker::read_reports() {
+  if (read_available(pipe_.get(), unread_)) {
+    Report report = take_reports(unread_);
+    if (report.outcome) end_.outcome = std::exchange(report.outcome, std::nullopt);
+    if (report.rows || !report.receipts.empty()) handlers_.reported(report);
+    return;
+  }
+  end_.death = "the worker " + describe_wait_status(kill_and_reap());
+  announce_end();
+}
+
+// Until the child is reaped, no other process or group can have its number.
+int Worker::kill_and_reap() {
+  ::kill(pid_, SIGKILL);
+  ::kill(-pid_, SIGKILL);
+  int status = 0;
+  while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  }
+  pid_ = 0;
+  return status;
+}
+
+void Worker::announce_end() {
+  reading_.reset();
+  timer_.reset();
+  const auto ended = std::move(handlers_.ended);
+  ended(std::move(end_));
+}
+
+}  // namespace daysync

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "daemon/system/event_loop.hpp"
+#include "daemon/worker/report.hpp"
+#include "daemon/worker/worker_main.hpp"
+
+namespace daysync {
+
+struct WorkerEnd {
+  std::optional<Outcome> outcome;
+  bool timed_out = false;
+  std::string death;  // for one with no outcome: "the worker was killed by signal 9 (Killed)"
+};
+
+// The engine's hold on a child process. Destroying it kills the child's whole group.
+class Worker {
+ public:
+  // Both are called from the loop, never from a method. Only `ended` may destroy the worker.
+  struct Handlers {
+    std::function<void(const Report&)> reported;
+    std::function<void(WorkerEnd)> ended;
+  };
+
+  // A child that cannot be started ends with a failure.
+  Worker(EventLoop& loop, const Descriptor& turn_lock, const Task& task, Handlers handlers);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker();
+
+  // Counted from now.
+  void set_time_limit(std::chrono::milliseconds limit);
+  // Asks it to end, and kills it if it does not.
+  void stop();
+
+ private:
+  void read_reports();
+  int kill_and_reap();
+  void announce_end();
+
+  EventLoop& loop_;
+  Handlers handlers_;
+  pid_t pid_ = 0;
+  bool stopping_ = false;
+  WorkerEnd end_;
+  std::string unread_;
+  Descriptor pipe_;
+  EventLoop::Subscription reading_;
+  EventLoop::Subscription timer_;
+};
+
+}  // namespace daysync
