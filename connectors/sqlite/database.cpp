@@ -208,4 +208,9 @@ bool Database::wait_for_lock(int earlier_waits) const {
   return true;
 }
 
+bool is_missing(const std::filesystem::path& path) {
+  std::error_code error;
+  return std::filesystem::status(path, error).type() == std::filesystem::file_type::not_found;
+}
+
 }  // namespace daysync::sqlite

@@ -106,6 +106,9 @@ class Database {
   std::unique_ptr<sqlite3, Close> handle_;
 };
 
+// A file that cannot be looked at is not missing: opening it tells why.
+bool is_missing(const std::filesystem::path& path);
+
 // BEGIN IMMEDIATE, rolled back unless committed.
 class Transaction {
  public:

@@ -10,14 +10,6 @@
 namespace daysync::sqlite {
 namespace {
 
-std::vector<Column> columns_named(std::span<const Column> columns, std::span<const std::string> names,
-                                  const TableName& table) {
-  std::vector<Column> found;
-  found.reserve(names.size());
-  for (const std::string& name : names) found.push_back(column_named(columns, name, table));
-  return found;
-}
-
 class SqliteDraft final : public Draft {
  public:
   SqliteDraft(Session& session, DraftPlan plan)

@@ -89,7 +89,7 @@ void RowInserter::refuse(const RowBatch& rows, Misfit misfit) const {
   const std::span<const Value> values = rows.row(misfit.row);
   std::vector<Value> key;
   for (const std::string& name : naming_.key) {
-    key.push_back(values[&column_named(columns_, name, {.name = naming_.table}) - columns_.data()]);
+    key.push_back(values[column_position(columns_, name, {.name = naming_.table})]);
   }
   const Column& column = columns_[misfit.column];
   const std::string place = fmt::format(

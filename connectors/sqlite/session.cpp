@@ -17,12 +17,6 @@ constexpr const char* connection_settings =
     "PRAGMA page_size = 32768; PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 67108864; "
     "PRAGMA foreign_keys = OFF; PRAGMA temp_store = FILE";
 
-// A file that cannot be looked at is not missing: opening it tells why.
-bool is_missing(const std::filesystem::path& path) {
-  std::error_code error;
-  return std::filesystem::status(path, error).type() == std::filesystem::file_type::not_found;
-}
-
 }  // namespace
 
 Session::Session(std::filesystem::path path, Zone zone, SqlLog log)

@@ -64,8 +64,7 @@ void infer_kinds(Statement& select, std::vector<Column>& columns) {
 }
 
 const std::filesystem::path& existing_file(const Endpoint& endpoint) {
-  std::error_code error;
-  if (std::filesystem::status(endpoint.path, error).type() == std::filesystem::file_type::not_found) {
+  if (is_missing(endpoint.path)) {
     throw Error(ErrorCode::rejected,
                 fmt::format("{}: there is no file {}", endpoint.name, endpoint.path.string()),
                 "a relative path in a URL starts from the configuration file's folder");

@@ -10,13 +10,6 @@
 namespace daysync {
 namespace {
 
-std::vector<Column> key_of(const DraftPlan& plan) {
-  std::vector<Column> key;
-  key.reserve(plan.key.size());
-  for (const std::string& name : plan.key) key.push_back(column_named(plan.columns, name, plan.slice.table));
-  return key;
-}
-
 // An INSERT as far as the FROM that names its rows `incoming`.
 std::string insert_head(const SqlSession& session, const Slice& target,
                         std::span<const std::string> columns) {
@@ -105,7 +98,7 @@ std::int64_t insert_into_slice(SqlSession& session, const Slice& target, std::sp
 FoldCounts fold_into_slice(SqlSession& session, const Slice& target, const std::string& newest,
                            const DraftPlan& plan, const MergeRule& rule) {
   const Dialect& dialect = session.dialect();
-  const std::vector<Column> key = key_of(plan);
+  const std::vector<Column> key = columns_named(plan.columns, plan.key, plan.slice.table);
   const std::string table = dialect.quote(target.table);
   const std::string match = same_row(session, target, key);
   FoldCounts counts;
@@ -123,7 +116,7 @@ FoldCounts fold_into_slice(SqlSession& session, const Slice& target, const std::
 std::int64_t remove_from_slice(SqlSession& session, const Slice& target, const TableName& keys,
                                const DraftPlan& plan) {
   const Dialect& dialect = session.dialect();
-  const std::vector<Column> key = key_of(plan);
+  const std::vector<Column> key = columns_named(plan.columns, plan.key, plan.slice.table);
   std::vector<std::string> flags;
   flags.reserve(key.size());
   for (const Column& column : key) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/data/decimal_digits.hpp"
 #include "core/data/value_text.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -27,9 +28,7 @@ std::string newest_first(const SqlSession& session, std::span<const Column> key,
 
 Value key_value(const std::optional<std::string>& text, const ColumnType& type) {
   if (!text) return {};
-  const bool number = type.kind != TypeKind::text && !text->empty() &&
-                      text->find_first_not_of("0123456789.-", 1) == std::string::npos &&
-                      text->find('-', 1) == std::string::npos && text->find_first_of("-0123456789") == 0;
+  const bool number = type.kind != TypeKind::text && is_canonical_decimal(*text);
   return Value::of_bytes(number ? ValueKind::decimal : ValueKind::text, *text);
 }
 
@@ -38,11 +37,10 @@ std::optional<std::string> first_key(SqlSession& session, std::span<const Column
                                      const std::string& select) {
   const std::vector<TextRow> rows = session.select(select + " LIMIT 1");
   if (rows.empty()) return std::nullopt;
-  std::vector<std::string> parts;
-  for (std::size_t i = 0; i < key.size(); ++i) {
-    parts.push_back(key[i].name + "=" + display(key_value(rows.front().at(i), key[i].type)));
-  }
-  return fmt::to_string(fmt::join(parts, ", "));
+  std::vector<Value> values;
+  values.reserve(key.size());
+  for (std::size_t i = 0; i < key.size(); ++i) values.push_back(key_value(rows.front().at(i), key[i].type));
+  return display_key(column_names(key), values);
 }
 
 std::string select_null_keys(const SqlSession& session, const Slice& slice, std::span<const Column> key) {
@@ -58,22 +56,37 @@ std::string select_repeated(const std::string& key, const std::string& rows) {
   return fmt::format("SELECT {0} FROM {1} GROUP BY {0} HAVING count(*) > 1", key, rows);
 }
 
+// A subquery names its columns by position, since not every name survives one, and any could clash with ours.
+std::string inner_name(std::size_t position) {
+  return fmt::format("c{}", position);
+}
+
+// A subquery of the slice's newest rows by key, with the columns under their inner names.
+std::string newest_rows(const SqlSession& session, const Slice& slice, std::span<const Column> columns,
+                        std::string_view ranking, const std::string& window) {
+  const Dialect& dialect = session.dialect();
+  std::string values;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    values += fmt::format("{} AS {}, ", dialect.quote(columns[i].name), inner_name(i));
+  }
+  return fmt::format("(SELECT {}{} OVER {} AS place FROM {}) AS ranked WHERE place = 1", values, ranking,
+                     window, slice_rows(dialect, slice));
+}
+
 // The keys whose newest rows differ from each other.
 std::string select_unsettled(const SqlSession& session, const Slice& slice, std::span<const Column> columns,
                              std::span<const Column> key, const Column& version) {
-  const Dialect& dialect = session.dialect();
   std::vector<std::string> values;
-  for (const Column& column : columns) {
-    const std::string name = dialect.quote(column.name);
-    values.push_back(session.compared(name, column.type) + " AS " + name);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    values.push_back(session.compared(inner_name(i), columns[i].type) + " AS " + inner_name(i));
   }
-  const std::string ranked = fmt::format("SELECT {}, rank() OVER {} AS daysync_row_rank FROM {}",
-                                         quoted_list(dialect, column_names(columns)),
-                                         newest_first(session, key, version), slice_rows(dialect, slice));
+  std::vector<std::string> inner_key;
+  for (const Column& column : key)
+    inner_key.push_back(inner_name(column_position(columns, column.name, slice.table)));
   return select_repeated(
-      quoted_list(dialect, column_names(key)),
-      fmt::format("(SELECT DISTINCT {} FROM ({}) AS ranked WHERE daysync_row_rank = 1) AS newest",
-                  fmt::join(values, ", "), ranked));
+      fmt::to_string(fmt::join(inner_key, ", ")),
+      fmt::format("(SELECT DISTINCT {} FROM {}) AS newest", fmt::join(values, ", "),
+                  newest_rows(session, slice, columns, "rank()", newest_first(session, key, version))));
 }
 
 }  // namespace
@@ -96,6 +109,18 @@ const Column& column_named(std::span<const Column> columns, std::string_view nam
                 did_you_mean(name, column_names(columns)));
   }
   return *found;
+}
+
+std::size_t column_position(std::span<const Column> columns, std::string_view name, const TableName& table) {
+  return &column_named(columns, name, table) - columns.data();
+}
+
+std::vector<Column> columns_named(std::span<const Column> columns, std::span<const std::string> names,
+                                  const TableName& table) {
+  std::vector<Column> found;
+  found.reserve(names.size());
+  for (const std::string& name : names) found.push_back(column_named(columns, name, table));
+  return found;
 }
 
 std::string quoted_list(const Dialect& dialect, std::span<const std::string> names) {
@@ -137,8 +162,7 @@ std::int64_t count_slice(SqlSession& session, const Slice& slice, std::optional<
 std::optional<KeyFault> find_slice_key_fault(SqlSession& session, const Slice& slice,
                                              std::span<const Column> columns,
                                              std::span<const std::string> key, const std::string& version) {
-  std::vector<Column> key_columns;
-  for (const std::string& name : key) key_columns.push_back(column_named(columns, name, slice.table));
+  const std::vector<Column> key_columns = columns_named(columns, key, slice.table);
   const Column* version_column = version.empty() ? nullptr : &column_named(columns, version, slice.table);
 
   if (auto found = first_key(session, key_columns, select_null_keys(session, slice, key_columns))) {
@@ -159,25 +183,25 @@ std::optional<KeyFault> find_slice_key_fault(SqlSession& session, const Slice& s
 std::string select_newest(const SqlSession& session, const Slice& increment, std::span<const Column> columns,
                           const DraftPlan& plan, const MergeRule& rule) {
   const Dialect& dialect = session.dialect();
+  const bool versioned = !rule.version.empty();
+  const std::vector<Column> from = columns_named(columns, rule.columns, increment.table);
   std::vector<std::string> values;
   for (std::size_t i = 0; i < plan.columns.size(); ++i) {
-    const Column& from = column_named(columns, rule.columns.at(i), increment.table);
-    values.push_back(session.converted(dialect.quote(from.name), from.type, plan.columns[i].type) + " AS " +
-                     dialect.quote(plan.columns[i].name));
+    const Column& to = plan.columns[i];
+    const std::string value = versioned ? inner_name(i) : dialect.quote(from.at(i).name);
+    values.push_back(session.converted(value, from.at(i).type, to.type) + " AS " + dialect.quote(to.name));
   }
   const std::string select = fmt::format("SELECT {} FROM ", fmt::join(values, ", "));
-  if (rule.version.empty()) return select + slice_rows(dialect, increment);
+  if (!versioned) return select + slice_rows(dialect, increment);
 
   const auto in_increment = [&](const std::string& name) {
-    const auto position = &column_named(plan.columns, name, plan.slice.table) - plan.columns.data();
-    return column_named(columns, rule.columns.at(position), increment.table);
+    return from.at(column_position(plan.columns, name, plan.slice.table));
   };
   std::vector<Column> key;
   key.reserve(plan.key.size());
   for (const std::string& name : plan.key) key.push_back(in_increment(name));
-  return fmt::format(
-      "{}(SELECT *, row_number() OVER {} AS daysync_row_rank FROM {}) AS ranked WHERE daysync_row_rank = 1",
-      select, newest_first(session, key, in_increment(rule.version)), slice_rows(dialect, increment));
+  return select + newest_rows(session, increment, from, "row_number()",
+                              newest_first(session, key, in_increment(rule.version)));
 }
 
 }  // namespace daysync

@@ -1,0 +1,2 @@
+daysync_test(warehouse_tests daysync_test_loading daysync_sqlite daysync_postgres)
+daysync_headers(warehouse_tests)
