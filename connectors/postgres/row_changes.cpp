@@ -5,10 +5,12 @@
 
 #include <algorithm>
 
+#include "connectors/postgres/copy_reader.hpp"
 #include "connectors/postgres/names.hpp"
 #include "connectors/postgres/table_change.hpp"
 #include "connectors/postgres/transaction.hpp"
 #include "connectors/postgres/types.hpp"
+#include "core/data/value_text.hpp"
 #include "core/relational/slice_changes.hpp"
 #include "core/relational/slice_queries.hpp"
 
@@ -37,6 +39,41 @@ std::vector<Column> key_columns(const DraftPlan& plan) {
   key.reserve(plan.key.size());
   for (const std::string& name : plan.key) key.push_back(column_named(plan.columns, name, plan.slice.table));
   return key;
+}
+
+// What CopyWriter asks of a batch, asked of an increment.
+void refuse_alterations(Session& session, const Slice& increment, const Column& from, const Column& to,
+                        const std::vector<Column>& key) {
+  if (from.type.declared == to.type.declared || (to.type.kind != TypeKind::other && !is_padded(to.type)))
+    return;
+  const std::string text = as_text(quote(from.name), from.type);
+  const std::string stored = own_text(fmt::format("({})::{}", text, spelling(to.type)));
+  const std::vector<std::string> names = column_names(key);
+  const auto reader = read_select_apart(
+      session, fmt::format("SELECT {}, {}, {} FROM {} WHERE {} AND {} <> ({}) COLLATE \"C\" LIMIT 1",
+                           quoted_list(sql_dialect, names), text, stored, quote(increment.table),
+                           partition_condition(sql_dialect, increment.partition), text, stored));
+  RowBatch found;
+  if (!reader->next(found)) return;
+  const std::span<const Value> row = found.row(0);
+  throw Error(ErrorCode::bad_value,
+              fmt::format("{}, column \"{}\", {}: {} does not fit {}: it would be stored as {}",
+                          increment.text(), from.name, display_key(names, row), display(row[key.size()]),
+                          spelling(to.type), display(row.back())),
+              "give the target column the increment's type");
+}
+
+void refuse_alterations(Session& session, const Slice& increment, std::span<const Column> columns,
+                        const DraftPlan& plan, const MergeRule& rule) {
+  const auto incoming = [&](std::size_t i) {
+    return column_named(columns, rule.columns.at(i), increment.table);
+  };
+  std::vector<Column> key;
+  key.reserve(plan.key.size());
+  for (const std::string& name : plan.key)
+    key.push_back(incoming(&column_named(plan.columns, name, plan.slice.table) - plan.columns.data()));
+  for (std::size_t i = 0; i < plan.columns.size(); ++i)
+    refuse_alterations(session, increment, incoming(i), plan.columns[i], key);
 }
 
 // A partition that is newer than the statistics looks empty to the planner, which would then join it row by
@@ -168,6 +205,7 @@ FoldCounts fold_rows(WarehouseSession& session, const Slice& target, const Draft
   const Slice from = session.resolve(increment);
   const std::optional<Table> table = find_table(session, from.table);
   if (!table) throw session.error(ErrorCode::schema, "there is no table " + from.table.text());
+  refuse_alterations(session, from, table->columns(), plan, rule);
   const TableName newest = create_temporary(session, plan.columns);
   session.execute(fmt::format("INSERT INTO {} {}", quote(newest),
                               select_newest(session.sql(), from, table->columns(), plan, rule)));

@@ -147,6 +147,11 @@ std::string known_spelling(Session& session, const ColumnType& type) {
   return missing ? "text" : name;
 }
 
+bool is_string(const ColumnType& type) {
+  return type.kind == TypeKind::text || type.kind == TypeKind::json || type.kind == TypeKind::binary ||
+         type.kind == TypeKind::other;
+}
+
 bool is_float(const ColumnType& type) {
   return type.kind == TypeKind::float32 || type.kind == TypeKind::float64;
 }
@@ -226,17 +231,21 @@ std::string own_text(const std::string& value) {
   return fmt::format("CASE pg_catalog.num_nulls({0}) WHEN 0 THEN pg_catalog.concat({0}) END", value);
 }
 
+std::string as_text(const std::string& value, const ColumnType& type) {
+  if (type.kind == TypeKind::binary) return fmt::format("convert_from({}, 'UTF8')", value);
+  const bool cast_differs = type.kind == TypeKind::other || is_padded(type) || type.declared == "bpchar";
+  return cast_differs ? own_text(value) : value + "::text";
+}
+
 std::string conversion(const std::string& value, const ColumnType& from, const ColumnType& to) {
   if (from.declared == to.declared) return value;
-  if (to.kind == TypeKind::text || to.kind == TypeKind::binary) {
-    const bool cast_differs = from.kind == TypeKind::other || is_padded(from) || from.declared == "bpchar";
-    const std::string text = cast_differs ? own_text(value) : value + "::text";
-    return to.kind == TypeKind::text ? text : fmt::format("convert_to({}, 'UTF8')", text);
-  }
-  if (from.kind == TypeKind::boolean) return fmt::format("{}::integer::{}", value, spelling(to));
-  // The direct cast keeps only 15 digits.
-  if (is_float(from) && to.kind == TypeKind::decimal) return value + "::text::numeric";
-  return fmt::format("{}::{}", value, spelling(to));
+  if (to.kind == TypeKind::text) return as_text(value, from);
+  if (to.kind == TypeKind::binary) return fmt::format("convert_to({}, 'UTF8')", as_text(value, from));
+  // The direct cast of a float keeps only 15 digits.
+  const bool by_text = is_string(from) || is_string(to) || (is_float(from) && to.kind == TypeKind::decimal);
+  if (by_text) return fmt::format("({})::{}", as_text(value, from), spelling(to));
+  const bool by_integer = from.kind == TypeKind::boolean || to.kind == TypeKind::boolean;
+  return fmt::format("{}{}::{}", value, by_integer ? "::integer" : "", spelling(to));
 }
 
 }  // namespace daysync::postgres

@@ -43,7 +43,9 @@ bool is_compared_as_text(const ColumnType& type);
 // SQL for the text that the type itself prints for `value`. A cast to text differs for some, such as inet.
 std::string own_text(const std::string& value);
 
-// SQL that turns `value` into the same value of a type that holds it.
+// SQL for what a text column would hold for `value`.
+std::string as_text(const std::string& value, const ColumnType& type);
+// SQL that turns `value` into the same value of another type, if that has one.
 std::string conversion(const std::string& value, const ColumnType& from, const ColumnType& to);
 
 }  // namespace daysync::postgres

@@ -61,12 +61,6 @@ std::string SharedSql::ordered(const std::string& value, const ColumnType& type)
 
 std::string SharedSql::converted(const std::string& value, const ColumnType& type,
                                  const ColumnType& target) const {
-  if (is_padded(target) && type.declared != target.declared) {
-    throw session_.error(
-        ErrorCode::schema,
-        fmt::format("{} would be padded with spaces in a column of type {}", value, target.declared),
-        "make the target column text or varchar");
-  }
   return conversion(value, type, target);
 }
 

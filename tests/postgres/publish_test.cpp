@@ -122,8 +122,8 @@ TEST_F(PostgresPublish, TriggersOfTheParentFireForANewPartition) {
 
 TEST_F(PostgresPublish, SomeoneWhoIsNotTheOwnerNeedsOnlyToWriteRows) {
   load(day_of("t", "1"), "select 1 as id");
-  url_options["options"] = "-c role=pg_write_all_data";
-  db.execute("grant select on t, _daysync_receipts to pg_write_all_data");
+  url_options["options"] = "-c role=pg_monitor";
+  db.execute("grant select, insert, delete on t, _daysync_receipts to pg_monitor");
   EXPECT_THAT(load(day_of("t", "1"), "select 2 as id"), HasSubstr("DELETE"));
   EXPECT_THAT(db.lines("table t"), ElementsAre("2|1"));
 }

@@ -104,8 +104,10 @@ TEST_F(PostgresSession, NoticesGoToTheLog) {
 }
 
 TEST_F(PostgresSource, APolicyIsAnErrorAndNotFewerRows) {
-  db.execute("create table t as select 1 as id; alter table t enable row level security");
-  url_options["options"] = "-c role=pg_read_all_data";
+  db.execute(
+      "create table t as select 1 as id; alter table t enable row level security; grant select on t to "
+      "public");
+  url_options["options"] = "-c role=pg_monitor";
   EXPECT_EQ(failure_of([&] { lines_of(*source()->read("select * from t")); }),
             "rejected: pg: query would be affected by row-level security policy for table \"t\"");
 }

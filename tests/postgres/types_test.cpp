@@ -174,6 +174,31 @@ TEST_F(PostgresTypes, TheServersRefusalNeverQuotesTheRow) {
             "rejected: pg: column \"v\": value for domain brief violates check constraint \"brief_check\"");
 }
 
+TEST_F(PostgresTypes, AMergeIntoOtherTypesAltersNoValue) {
+  db.execute(R"(create table t (id int, b bool, y text, n numeric, j jsonb, c char(2), k time(0), a text);
+      create table inc as select 1 as id, 1::smallint as b, 'hi'::bytea as y, 0.1::float8 + 0.2 as n, 7 as j, 'ab' as c,
+        interval '10:00' as k, inet '10.0.0.1' as a)");
+  const auto merge = [&] {
+    const auto into = warehouse();
+    const auto draft = into->draft({.slice = {{"public", "t"}},
+                                    .columns = into->describe({"public", "t"}).value(),
+                                    .base = Partition(),
+                                    .key = {"id"}});
+    draft->fold({{"public", "inc"}}, {.columns = {"id", "b", "y", "n", "j", "c", "k", "a"}});
+    draft->publish({});
+  };
+  merge();
+  EXPECT_THAT(db.lines("table t"), ElementsAre("1|t|hi|0.30000000000000004|7|ab|10:00:00|10.0.0.1"));
+  db.execute("update inc set k = '10:00:00.6'");
+  EXPECT_EQ(failure_of(merge),
+            "bad_value: public.inc, column \"k\", id=1: '10:00:00.6' does not fit time(0) without time zone: "
+            "it would be stored as '10:00:01'");
+  db.execute("update inc set c = 'a'");
+  EXPECT_EQ(
+      failure_of(merge),
+      "bad_value: public.inc, column \"c\", id=1: 'a' does not fit character(2): it would be stored as 'a '");
+}
+
 TEST_F(PostgresTypes, WideningAltersNoStoredValue) {
   load(day_of("t", "1"), "select 'a'::char(2) as c, 0.1::real as f, 1 as i, 'x'::varchar(1) as v");
   load(day_of("t", "2"),
