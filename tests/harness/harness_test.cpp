@@ -38,7 +38,7 @@ TEST_P(EveryClient, ReadsBackAwkwardTextAndTellsNullFromIt) {
   const TestDatabase database(GetParam());
   TextRows expected = {{std::nullopt}};
   std::string script = "create table t (id int, v text); insert into t values (0, null);";
-  for (const char* text : {"", "NULL", "\"", "\"\"a\",b", "two\nlines\n", " <row>&amp;\t", "李雷😀"}) {
+  for (const char* text : {"", "NULL", "\"", R"(""a",b)", "two\nlines\n", " <row>&amp;\t", "李雷😀"}) {
     script += "insert into t values (" + std::to_string(expected.size()) + ", '" + text + "');";
     expected.push_back({text});
   }

@@ -1,0 +1,17 @@
+daysync_test(e2e_tests daysync_test_support)
+daysync_headers(e2e_tests)
+add_dependencies(e2e_tests daysync)
+target_compile_definitions(e2e_tests PRIVATE DAYSYNC_BINARY="$<TARGET_FILE:daysync>")
+
+# Data that is not ours to ship may lie beside the checkout. The tests that read it exist only where it does.
+cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH beside)
+if(EXISTS ${beside}/shared/example/daysync.yaml)
+  target_compile_definitions(e2e_tests PRIVATE DAYSYNC_REFERENCE_EXAMPLE="${beside}/shared/example")
+else()
+  message(NOTICE "No ../shared/example: the worked example is tested from etc/example alone")
+endif()
+if(EXISTS ${beside}/shared/samples/chinook)
+  target_compile_definitions(e2e_tests PRIVATE DAYSYNC_CHINOOK="${beside}/shared/samples/chinook")
+else()
+  message(NOTICE "No ../shared/samples/chinook: the Chinook tests are not built")
+endif()
