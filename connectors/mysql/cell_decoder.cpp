@@ -74,8 +74,11 @@ Value calendar_value(std::string_view cell, ValueKind kind, std::chrono::microse
 
 Value converted_text(std::string_view cell, Charset& charset, RowBatch& rows) {
   if (const auto text = charset.to_utf8(cell)) return rows.keep(ValueKind::text, *text);
-  return rows.keep(ValueKind::invalid,
-                   fmt::format("_{} {}", charset.name(), display(Value::of_bytes(ValueKind::binary, cell))));
+  constexpr std::size_t most_shown = 64;
+  std::string shown = charset.name() + " 0x";
+  for (const char byte : cell.substr(0, most_shown))
+    shown += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return rows.keep(ValueKind::invalid, shown);
 }
 
 }  // namespace

@@ -227,10 +227,10 @@ TEST_F(MysqlTypes, EveryCharacterOfEverySetReadsAsTheServerShowsIt) {
 
 TEST_F(MysqlTypes, BytesThatAreNoCharacterNeverBecomeQuestionMarks) {
   expect_column("varchar(9) charset cp1251", TypeKind::text, {"x'c03f'", "x'c098'"},
-                {"А?", "<invalid _cp1251 x'c098'>"});
+                {"А?", "<invalid cp1251 0xc098>"});
   expect_column("varchar(9) charset gbk", TypeKind::text, {"x'd6d0815c'", "x'd6d0aaa1'"},
-                {"中乗", "<invalid _gbk x'd6d0aaa1'>"});
-  expect_column("varchar(9) charset ucs2", TypeKind::text, {"x'd800'"}, {"<invalid _ucs2 x'd800'>"});
+                {"中乗", "<invalid gbk 0xd6d0aaa1>"});
+  expect_column("varchar(9) charset ucs2", TypeKind::text, {"x'd800'"}, {"<invalid ucs2 0xd800>"});
   // Windows-1252 has no such character, but the server's latin1 does.
   expect_column("varchar(9) charset latin1", TypeKind::text, {"x'8081'"}, {"€\u0081"});
 }
