@@ -13,6 +13,17 @@ void reopen(Instance& instance, Instant now) {
   instance.retry_at.reset();
 }
 
+void close_instance(Instance& instance, State state, std::string reason, std::string hint, Instant now) {
+  instance.state = state;
+  instance.reason = std::move(reason);
+  instance.hint = std::move(hint);
+  instance.changed_at = now;
+  instance.retry_at.reset();
+  instance.ever_done = instance.ever_done || is_done(state);
+  // After a failure the token stays, in case that try committed after all.
+  if (is_done(state)) instance.token.clear();
+}
+
 Board::Board(std::shared_ptr<const Config> config, InstanceStore& store, bool dormant)
     : store_(store), dormant_(dormant), memories_(store.node_memories()) {
   reconfigure(std::move(config));
@@ -65,6 +76,10 @@ void Board::put(const Instance& instance) {
     track(*place, instance);
   } else {
     untrack(*place);
+  }
+  // Its children are skipped too, whatever else they wait for.
+  if (instance.state == State::skipped) {
+    for (const NodeIndex child : node(*place).children) stale_.insert({place->date, child});
   }
   wake_waiters(*place);
 }

@@ -41,6 +41,8 @@ inline bool is_blocked(const Instance& instance) {
 
 // Makes an instance wait for a first try.
 void reopen(Instance& instance, Instant now);
+// Records how a try, or the wait for one, ended.
+void close_instance(Instance& instance, State state, std::string reason, std::string hint, Instant now);
 
 // The instances and node memories, written through to the store. It tracks what each open instance waits for,
 // so that an event has only its own waiters judged again.

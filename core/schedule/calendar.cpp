@@ -47,7 +47,7 @@ void Calendar::set_awaiting_receipts(const std::string& connection, bool awaitin
 }
 
 bool Calendar::schedules(const Node& node) const {
-  return enabled_ && !node.schedule.manual() && !awaiting_receipts_.contains(node.to.connection);
+  return enabled_ && !node.schedule.manual() && !awaits_receipts(node);
 }
 
 std::optional<Instant> Calendar::due_later(Slot slot, Instant now) const {
@@ -58,7 +58,9 @@ std::optional<Instant> Calendar::due_later(Slot slot, Instant now) const {
 }
 
 void Calendar::open_due_dates(Instant now) {
-  if (!enabled_ || (current_ && (!next_due_ || now < *next_due_))) return;
+  if (!enabled_) return;
+  today_ = board_.config().zone.date_of(now);
+  if (current_ && (!next_due_ || now < *next_due_)) return;
   current_ = true;
   next_due_.reset();
   std::vector<Slot> opened;
@@ -67,7 +69,7 @@ void Calendar::open_due_dates(Instant now) {
     if (!schedules(node)) continue;
     const DateRange due = take_due_dates(index, now);
     for (BizDate date = due.first; date <= std::min(due.last, node.end.value_or(due.last)); ++date) {
-      if (open({date, index}, now)) opened.push_back({date, index});
+      if (const auto slot = open({date, index}, now)) opened.push_back(*slot);
     }
     const BizDate next = std::max(due.first, due.last + 1);
     if (!in_service(node, next)) continue;
@@ -117,8 +119,8 @@ DateRange Calendar::take_due_dates(NodeIndex node, Instant now) {
   return due;
 }
 
-// True if the schedule's asking changed anything.
-bool Calendar::open(Slot slot, Instant now) {
+// Where the instance is, if the schedule's asking changed anything.
+std::optional<Slot> Calendar::open(Slot slot, Instant now) {
   const Node& node = board_.node(slot);
   if (node.schedule.once()) {
     const auto single = board_.answering(slot);
@@ -127,12 +129,13 @@ bool Calendar::open(Slot slot, Instant now) {
         (is_open(single->state) && slot.date < single->key.date)) {
       slot = place_once(board_, slot);
     } else if (single->key.date != slot.date) {
-      return false;
+      return std::nullopt;
     }
   }
   const auto existing = board_.find(slot);
-  if (existing && !existing->provisional && (existing->scheduled || ended_well(existing->state)))
-    return false;
+  if (existing && !existing->provisional && (existing->scheduled || ended_well(existing->state))) {
+    return std::nullopt;
+  }
 
   Instance instance = existing.value_or(Instance{.key = board_.key(slot)});
   if (instance.state == State::running) {
@@ -144,9 +147,9 @@ bool Calendar::open(Slot slot, Instant now) {
   }
   instance.scheduled = true;
   instance.retries = std::max(instance.retries, node.retries);
-  if (existing == instance) return false;
+  if (existing == instance) return std::nullopt;
   board_.put(instance);
-  return true;
+  return slot;
 }
 
 // A parent whose own schedule began later would otherwise be waited for in vain.
@@ -158,16 +161,26 @@ void Calendar::open_ancestors(std::vector<Slot> opened, Instant now) {
       const Slot wanted{slot.date, parent};
       const Node& node = board_.node(wanted);
       if (!schedules(node) || !in_service(node, slot.date)) continue;
-      if ((node.schedule.once() || !due_later(wanted, now)) && open(wanted, now)) opened.push_back(wanted);
+      if (!node.schedule.once() && due_later(wanted, now)) continue;
+      if (const auto placed = open(wanted, now)) opened.push_back(*placed);
     }
   }
 }
 
-std::vector<Notice> Calendar::gaps() const {
+std::vector<Notice> Calendar::notices() const {
   std::vector<Notice> notices;
   for (NodeIndex index = 0; index < board_.config().nodes.size(); ++index) {
     const Node& node = board_.config().nodes[index];
-    for (const DateRange gap : board_.memory(index).gaps) {
+    const NodeMemory memory = board_.memory(index);
+    // Before a `start` that is still to come, the schedule stands at the day before it.
+    if (const auto reached = memory.scheduled_through;
+        schedules(node) && !node.schedule.once() && reached > today_ && in_service(node, *reached)) {
+      notices.push_back({node.name,
+                         fmt::format("its schedule has already reached {}, but today is {}",
+                                     reached->compact(), today_.compact()),
+                         "check the clock; if it is right now, give the node a new `start`"});
+    }
+    for (const DateRange gap : memory.gaps) {
       const int missed = dates_never_asked_for(board_.store(), node, gap);
       if (missed == 0) continue;
       notices.push_back({node.name,

@@ -22,19 +22,21 @@ class Calendar {
 
   // When the schedule is yet to ask for an instance, if it is going to.
   std::optional<Instant> due_later(Slot slot, Instant now) const;
-  std::vector<Notice> gaps() const;
+  bool awaits_receipts(const Node& node) const { return awaiting_receipts_.contains(node.to.connection); }
+  std::vector<Notice> notices() const;
 
  private:
   bool schedules(const Node& node) const;
   BizDate first_date(NodeIndex node, BizDate yesterday) const;
   DateRange take_due_dates(NodeIndex node, Instant now);
-  bool open(Slot slot, Instant now);
+  std::optional<Slot> open(Slot slot, Instant now);
   void open_ancestors(std::vector<Slot> opened, Instant now);
 
   Board& board_;
   bool enabled_;
   bool current_ = false;
   std::optional<Instant> next_due_;
+  BizDate today_ = end_of_time;
   std::set<std::string> awaiting_receipts_;
 };
 

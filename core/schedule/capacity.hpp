@@ -20,6 +20,7 @@ class Capacity {
   bool has_free_worker() const { return std::cmp_less(runs_.size(), board_.config().workers); }
   // What keeps a ready instance from starting now.
   std::optional<std::string> obstacle(Slot slot) const;
+  std::optional<std::string> connection_obstacle(const Node& node) const;
 
  private:
   struct Run {
@@ -27,8 +28,6 @@ class Capacity {
     const Node* node = nullptr;
     std::vector<TableRef> writes;
   };
-
-  std::optional<std::string> connection_obstacle(const Node& node) const;
 
   const Board& board_;
   std::map<InstanceKey, Run> runs_;

@@ -57,6 +57,12 @@ Verdict Readiness::judge_absent(Slot slot) const {
   if (const auto due = calendar_.due_later(slot, now_)) {
     return {Kind::wait, "falls due at " + board_.config().zone.wall_clock(*due), {}, {.until = due}};
   }
+  if (calendar_.awaits_receipts(node)) {
+    return {Kind::wait,
+            fmt::format("waits until the receipts in {} have been read", node.to.connection),
+            "daysync check --connect",
+            {.stuck = true}};
+  }
   std::string reason = "nobody has asked for it";
   if (node.schedule.manual()) reason = "its schedule is manual, and nobody has asked for it";
   if (!in_service(node, slot.date)) reason = "the date is outside the node's start and end";
@@ -118,6 +124,12 @@ Readiness::Objection Readiness::parent(Slot slot, NodeIndex index) const {
 }
 
 Readiness::Objection Readiness::previous_dates(Slot slot) const {
+  // A merge finds the dates that its target lacks. A user's SQL would pass over them, and making them up
+  // later would roll rows back.
+  if (const Node& own = board_.node(slot); own.kind == NodeKind::sql && own.builds_on_previous) {
+    const auto last = board_.store().last_before(own.name, slot.date, InstanceStore::Filter::any);
+    if (last && (!ended_well(last->state) || last->provisional)) return wait_for({last->key.date, slot.node});
+  }
   for (const NodeIndex index : board_.node(slot).after_previous) {
     const Slot previous{slot.date - 1, index};
     const Node& node = board_.node(previous);

@@ -27,6 +27,7 @@ class Readiness {
   Verdict judge(Slot slot) const;
   // Why there is no instance in a slot.
   Verdict judge_absent(Slot slot) const;
+  Verdict wait_for(Slot other, std::string_view purpose = {}) const;
 
  private:
   using Objection = std::optional<Verdict>;
@@ -37,7 +38,6 @@ class Readiness {
   Objection previous_dates(Slot slot) const;
   Objection earlier_work(Slot slot, const Instance& instance) const;
   Objection unread_increment(Slot slot, const Instance& instance) const;
-  Verdict wait_for(Slot other, std::string_view purpose = {}) const;
 
   const Board& board_;
   const Calendar& calendar_;

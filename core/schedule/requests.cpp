@@ -13,6 +13,21 @@
 namespace daysync {
 namespace {
 
+// The named nodes, a rerun's descendants, and the ancestors of them all.
+std::int64_t nodes_reached(const RunRequest& request, const Config& config) {
+  std::vector<bool> reached(config.nodes.size(), request.nodes.empty());
+  for (const auto& name : request.nodes) reached[config.index_of(name)] = true;
+  const auto spread = [&](NodeIndex index, const std::vector<NodeIndex>& others) {
+    if (!reached[index] || request.only) return;
+    for (const NodeIndex other : others) reached[other] = true;
+  };
+  for (NodeIndex index = 0; request.rerun && index < reached.size(); ++index) {
+    spread(index, config.nodes[index].children);
+  }
+  for (NodeIndex index = reached.size(); index-- > 0;) spread(index, config.nodes[index].parents);
+  return std::ranges::count(reached, true);
+}
+
 void validate(const RunRequest& request, const Config& config, Instant now) {
   const auto [first, last] = request.dates;
   if (last < first) {
@@ -25,7 +40,7 @@ void validate(const RunRequest& request, const Config& config, Instant now) {
     throw Error(ErrorCode::usage, "--force needs node names", "name each node whose rows may be overwritten");
   }
   const std::int64_t dates = last - first + 1;
-  const std::int64_t nodes = request.nodes.empty() ? std::ssize(config.nodes) : std::ssize(request.nodes);
+  const std::int64_t nodes = nodes_reached(request, config);
   if (dates > most_dates_in_a_request || dates * nodes > most_instances_in_a_request) {
     throw Error(ErrorCode::usage,
                 fmt::format("a request may span {} dates and {} instances at most", most_dates_in_a_request,
@@ -77,9 +92,9 @@ class RequestOpener {
     for (const Slot slot : selected_) {
       const Node& node = board_.node(slot);
       if (node.builds_on_previous && later_dates_added.insert(slot.node).second) {
-        for (const auto& later : board_.store().between(node.name, {slot.date + 1, end_of_time},
-                                                        InstanceStore::Filter::ever_done)) {
-          selected_.insert({later.key.date, slot.node});
+        for (const auto& later :
+             board_.store().between(node.name, {slot.date + 1, end_of_time}, InstanceStore::Filter::any)) {
+          if (later.ever_done || later.state == State::running) selected_.insert({later.key.date, slot.node});
         }
       }
       for (const NodeIndex next : node.before_next) {

@@ -10,23 +10,13 @@
 #include "core/schedule/board.hpp"
 #include "core/schedule/calendar.hpp"
 #include "core/schedule/capacity.hpp"
-#include "core/schedule/once.hpp"
+#include "core/schedule/corrections.hpp"
 #include "core/schedule/readiness.hpp"
+#include "core/schedule/ready_queue.hpp"
 #include "core/schedule/requests.hpp"
 
 namespace daysync {
 namespace {
-
-void close_instance(Instance& instance, State state, std::string reason, std::string hint, Instant now) {
-  instance.state = state;
-  instance.reason = std::move(reason);
-  instance.hint = std::move(hint);
-  instance.changed_at = now;
-  instance.retry_at.reset();
-  instance.ever_done = instance.ever_done || is_done(state);
-  // After a failure the token stays, in case that try committed after all.
-  if (is_done(state)) instance.token.clear();
-}
 
 State state_after(Outcome::Kind kind) {
   switch (kind) {
@@ -47,10 +37,12 @@ State state_after(Outcome::Kind kind) {
   return State::waiting;
 }
 
-bool shares_a_table(const Config& config, NodeIndex one, NodeIndex other) {
-  const Node& node = config.nodes[one];
-  return one == other || std::ranges::count(node.readers, other) > 0 ||
-         std::ranges::count(node.writers, other) > 0;
+// A once node that loads the table which a node writes is among that node's parents.
+bool may_unblock(const Config& config, NodeIndex publisher, NodeIndex blocked) {
+  const Node& node = config.nodes[blocked];
+  return publisher == blocked || std::ranges::count(node.readers, publisher) > 0 ||
+         std::ranges::count(node.writers, publisher) > 0 ||
+         (config.nodes[publisher].schedule.once() && std::ranges::count(node.parents, publisher) > 0);
 }
 
 }  // namespace
@@ -80,7 +72,7 @@ class Scheduler::Parts {
 
   // A publish may have filled the gap that blocks the nodes which share a table with its node.
   void note_progress(NodeIndex node, const InstanceKey& cause) {
-    const auto related = [&](Slot slot) { return shares_a_table(board.config(), slot.node, node); };
+    const auto related = [&](Slot slot) { return may_unblock(board.config(), node, slot.node); };
     unblock([&](Slot slot) { return related(slot) && board.active(slot); });
     for (auto& [key, overtaken] : overtaken_) {
       const auto slot = board.slot(key);
@@ -104,8 +96,10 @@ class Scheduler::Parts {
     }
     const bool stays_blocked = outcome.kind == Outcome::Kind::blocked && !(overtaken && overtaken.mapped());
     if (instance.state == State::waiting && !stays_blocked) instance.hint.clear();
-    if (stays_blocked && instance.hint.empty())
+    const bool needs_person = stays_blocked || !(is_open(instance.state) || ended_well(instance.state));
+    if (needs_person && instance.hint.empty()) {
       instance.hint = advice::run(instance.key.node, instance.key.date);
+    }
 
     const bool published = is_done(instance.state);
     if (instance.again) {
@@ -130,17 +124,14 @@ class Scheduler::Parts {
   // One pass in order of priority. True if it judged any, as that can make others ready.
   bool start_ready(std::vector<Start>& starts, Instant now) {
     bool judged = false;
-    for (auto turn = ready_.begin(); turn != ready_.end() && capacity.has_free_worker();) {
-      const Turn taken = *turn;
-      const Slot slot = taken.second;
-      if (!capacity.obstacle(slot)) {
-        // What it passed over as stuck may have come back to life since it was judged.
-        judge(slot, now);
-        if (ready_.erase(taken) != 0) starts.push_back(start(slot, now));
-        judge_stale(now);
-        judged = true;
-      }
-      turn = ready_.upper_bound(taken);
+    for (auto turn = ready_.next(); turn; turn = ready_.next(turn)) {
+      const Slot slot = turn->slot;
+      if (capacity.obstacle(slot)) continue;
+      // What it passed over as stuck may have come back to life since it was judged.
+      judge(slot, now);
+      if (ready_.erase(slot)) starts.push_back(start(slot, now));
+      judge_stale(now);
+      judged = true;
     }
     return judged;
   }
@@ -167,8 +158,16 @@ class Scheduler::Parts {
       return {{.key = board.key(slot), .reason = absent.reason, .hint = absent.hint}, std::nullopt};
     }
     slot.date = found->key.date;
+    if (found->provisional && ended_well(found->state) && slot.date < board.config().zone.date_of(now)) {
+      found->reason += ", before the day had ended";
+      found->hint = advice::run(found->key.node, slot.date);
+    }
     if (!is_open(found->state) || found->state == State::running) return {*std::move(found), std::nullopt};
     Verdict judged = verdict(slot, now);
+    // Of several obstacles, name the one that can_go_on() answers by.
+    if (const Wait& wait = board.open(slot)->wait; wait.on && wait.stuck != judged.wait.stuck) {
+      judged = Readiness(board, calendar, now).wait_for(*wait.on);
+    }
     if (judged.kind == Verdict::Kind::run) judged.reason = capacity.obstacle(slot).value_or("about to start");
     found->reason = judged.reason;
     found->hint = judged.hint;
@@ -182,8 +181,6 @@ class Scheduler::Parts {
   Capacity capacity;
 
  private:
-  using Turn = std::pair<bool, Slot>;  // false, and so first, for what the schedule asked for
-
   template <typename Predicate>
   void unblock(Predicate chosen) {
     for (const Slot slot : std::set<Slot>(board.blocked())) {
@@ -200,7 +197,7 @@ class Scheduler::Parts {
     for (NodeIndex node = 0; node < board.config().nodes.size(); ++node) {
       const Instant latest = now + board.config().nodes[node].retry_delay;
       for (const auto& [date, entry] : board.open_dates(node)) {
-        if (entry.instance.retry_at <= latest) continue;
+        if (entry.instance.retry_at <= latest || !board.active({date, node})) continue;
         Instance instance = entry.instance;
         instance.retry_at = latest;
         board.put(instance);
@@ -213,8 +210,7 @@ class Scheduler::Parts {
   }
 
   void judge(Slot slot, Instant now) {
-    ready_.erase({false, slot});
-    ready_.erase({true, slot});
+    ready_.erase(slot);
     if (board.open(slot) == nullptr) return;
     Instance instance = board.open(slot)->instance;
     if (instance.state == State::running || !board.active(slot)) {
@@ -270,7 +266,7 @@ class Scheduler::Parts {
 
   Mode mode_;
   Instant last_now_ = Instant::max();
-  std::set<Turn> ready_;
+  ReadyQueue ready_{board, capacity};
   // For each run: whether something was published since it began that it may have been blocked on.
   std::map<InstanceKey, bool> overtaken_;
 };
@@ -291,23 +287,7 @@ void Scheduler::set_awaiting_receipts(const std::string& connection, bool awaiti
 }
 
 void Scheduler::restore(const Receipt& receipt) {
-  Board& board = parts_->board;
-  const InstanceKey key{receipt.node, receipt.date};
-  if (const auto known = board.store().find(key)) {
-    const bool newer =
-        known->ever_done && (is_open(known->state) || known->changed_at > receipt.published_at);
-    if (newer || known->state == State::running) return;
-  }
-  if (const auto slot = board.slot(key); slot && board.node(*slot).schedule.once()) {
-    const auto single = board.answering(*slot);
-    if (single && !single->ever_done && single->state != State::running)
-      board.erase({single->key.date, slot->node});
-  }
-  Instance instance{
-      .key = key, .rows = receipt.rows, .provisional = receipt.provisional, .late = receipt.late};
-  close_instance(instance, State::succeeded, "restored from its receipt in the warehouse", {},
-                 receipt.published_at);
-  board.put(instance);
+  corrections::restore(parts_->board, receipt);
 }
 
 Submission Scheduler::submit(const RunRequest& request, Instant now) {
@@ -323,61 +303,17 @@ void Scheduler::finish(const InstanceKey& key, const Outcome& outcome, Instant n
 }
 
 bool Scheduler::cancel(const InstanceKey& key, Instant now) {
-  Board& board = parts_->board;
-  const auto slot = board.slot(key);
-  auto instance = slot ? board.answering(*slot) : board.store().find(key);
-  if (!instance || !is_open(instance->state)) {
-    parts_->slot_of(key);
-    throw Error(ErrorCode::usage, fmt::format("{} is not waiting, held or running", key.text()),
-                instance ? fmt::format("its state is {}", to_string(instance->state)) : "");
-  }
-  const bool running = instance->state == State::running;
-  instance->again = false;
-  instance->retries = 0;
-  if (!running) {
-    close_instance(*instance, State::cancelled, "cancelled before it ran",
-                   advice::run(key.node, instance->key.date), now);
-  }
-  board.put(*instance);
-  return running;
+  return corrections::cancel(parts_->board, key, now);
 }
 
 void Scheduler::mark_done(const InstanceKey& key, const std::string& reason, Instant now) {
-  Board& board = parts_->board;
-  Slot slot = parts_->slot_of(key);
-  refuse_future(key.date, board.config().zone, now);
-  if (const auto present = board.answering(slot);
-      present && (is_done(present->state) || present->state == State::running)) {
-    throw Error(ErrorCode::usage,
-                fmt::format("{} cannot be marked done: its state is {}", present->key.text(),
-                            to_string(present->state)),
-                present->state == State::running ? "cancel it first" : "");
-  }
-  if (board.node(slot).schedule.once()) slot = place_once(board, slot);
-  Instance instance = board.find(slot).value_or(Instance{.key = board.key(slot)});
-  close_instance(instance, State::succeeded, reason.empty() ? "marked done" : "marked done: " + reason, {},
-                 now);
-  instance.marked_done = true;
-  instance.provisional = slot.date == board.config().zone.date_of(now);
-  board.put(instance);
-  parts_->note_progress(slot.node, instance.key);
+  const Slot slot = parts_->slot_of(key);
+  corrections::mark_done(parts_->board, slot, reason, now);
+  parts_->note_progress(slot.node, key);
 }
 
 void Scheduler::set_recurrence(const std::string& node, Recurrence recurrence) {
-  Board& board = parts_->board;
-  const NodeIndex index = board.config().index_of(node);
-  NodeMemory memory = board.memory(index);
-  memory.commanded = recurrence;
-  memory.in_file = board.config().nodes[index].recurrence;
-  board.remember(index, memory);
-  // The newer command wins over an earlier `run` that named the node.
-  for (const auto& [date, entry] : board.open_dates(index)) {
-    Instance instance = entry.instance;
-    instance.named = false;
-    if (instance.state == State::held && recurrence != Recurrence::paused)
-      reopen(instance, instance.changed_at);
-    board.put(instance);
-  }
+  corrections::set_recurrence(parts_->board, parts_->board.config().index_of(node), recurrence);
 }
 
 std::vector<Start> Scheduler::advance(Instant now) {
@@ -426,7 +362,7 @@ std::vector<Instance> Scheduler::why(const InstanceKey& key, Instant now) const 
 }
 
 std::vector<Notice> Scheduler::notices() const {
-  return parts_->calendar.gaps();
+  return parts_->calendar.notices();
 }
 
 }  // namespace daysync

@@ -1,0 +1,1 @@
+daysync_test(scheduler_test daysync_test_support)
