@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "core/text.hpp"
+#include "core/advice.hpp"
 #include "daemon/api/arguments.hpp"
 #include "daemon/api/documents.hpp"
 
@@ -43,10 +43,11 @@ void warn_of_parked_nodes(const Config& config, std::vector<std::string>& warnin
     std::vector<std::string_view> children;
     children.reserve(node.children.size());
     for (const NodeIndex child : node.children) children.emplace_back(config.nodes[child].name);
-    warnings.push_back(fmt::format(
-        "{}: {} is set to {} by command, and has descendants ({}); to undo that: "
-        "daysync resume {}",
-        node.location, node.name, to_string(recurrence), fmt::join(children, ", "), shell_word(node.name)));
+    warnings.push_back(
+        fmt::format("{}: {} is set to {} by command, and has descendants ({}); to undo that: "
+                    "{}",
+                    node.location, node.name, to_string(recurrence), fmt::join(children, ", "),
+                    advice::resume(node.name)));
   }
 }
 

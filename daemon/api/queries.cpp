@@ -22,7 +22,7 @@ constexpr std::int64_t greatest_history_limit = 100'000;
 std::vector<InstanceKey> unfinished_instances(const Engine& engine) {
   InstanceTable& table = engine.history().instances();
   std::vector<InstanceKey> keys;
-  for (const auto& instances : {table.open_instances(), table.failed_instances()}) {
+  for (const auto& instances : {table.failed_instances(), table.open_instances()}) {
     for (const Instance& instance : instances) {
       if (engine.config().find(instance.key.node) != nullptr) keys.push_back(instance.key);
     }

@@ -30,20 +30,32 @@ std::filesystem::path find_config_file(const Invocation& invocation) {
               "name the configuration with -c FILE or $DAYSYNC_CONFIG");
 }
 
+// Someone who presses Ctrl-C may well think that it stopped the runs.
+void explain_interruption(int number) {
+  write_all(STDERR_FILENO, "\nThe runs go on in the daemon. The command `cancel` stops them.\n");
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
 Json call_engine(const StateFolder& folder, const std::shared_ptr<const Config>& config,
                  const std::vector<ConfigProblem>& problems, Invocation& invocation) {
   const std::optional<Access> access = access_for(invocation.command);
   if (access == Access::run && !invocation.json) invocation.arguments["progress"] = true;
   ProgressDisplay display;
   const ProgressHandler progress = [&](const Json& event) { display.show(event); };
+  const ProgressHandler daemon_progress = [&](const Json& event) {
+    if (std::signal(SIGINT, explain_interruption) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
+    display.show(event);
+  };
   const auto deadline = std::chrono::steady_clock::now() + folder_patience;
   while (std::chrono::steady_clock::now() < deadline) {
-    if (auto reply = call_through_socket(folder, invocation.command, invocation.arguments, progress))
+    if (auto reply = call_through_socket(folder, invocation.command, invocation.arguments, daemon_progress)) {
       return *reply;
+    }
     if (!config) return problems_document(problems);
     if (access == Access::daemon) {
       throw Error(ErrorCode::conflict, "no daemon is running on " + folder.path().string(),
-                  "every other command reads the file afresh; to start one: daysync serve");
+                  "start one with `daysync serve`; one that has another state_dir must be restarted");
     }
     folder.become_owner();
     if (auto reply = call_in_process(config, invocation, progress)) return *reply;

@@ -96,8 +96,9 @@ void serve(std::shared_ptr<const Config> config, bool schedule) {
   folder.create();
   const std::optional<Descriptor> ownership = folder.try_own();
   if (!ownership) throw folder.taken();
-  Descriptor turn = folder.wait_for_turn();
   open_service_log();
+  if (!folder.try_turn()) service_log(Severity::info, "waiting for an earlier daysync or its workers to end");
+  Descriptor turn = folder.wait_for_turn();
   for (const std::string& warning : config->warnings) service_log(Severity::warning, warning);
 
   EventLoop loop;

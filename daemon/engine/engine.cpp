@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/advice.hpp"
 #include "daemon/system/service_log.hpp"
 
 namespace daysync {
@@ -55,7 +56,9 @@ void Engine::cancel(const std::vector<InstanceKey>& keys) {
   change([&](Scheduler& scheduler, Instant now) {
     for (const InstanceKey& key : keys) {
       if (!scheduler.cancel(key, now)) continue;
-      active_.at(key).stop({.kind = Outcome::Kind::cancelled, .reason = "cancelled by command"});
+      active_.at(key).stop({.kind = Outcome::Kind::cancelled,
+                            .reason = "cancelled by command",
+                            .hint = advice::run(key.node, key.date)});
     }
   });
 }
