@@ -13,6 +13,11 @@ option(DAYSYNC_TESTS "Build the tests" ON)
 option(DAYSYNC_UNITY_TESTS "Compile each folder of tests as one unit, which shortens a first build" OFF)
 
 include(cmake/Targets.cmake)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # When it optimises, GCC 12 sees overlaps and overruns in correct uses of std::string and std::string_view.
+  add_compile_options(-Wno-restrict -Wno-array-bounds)
+endif()
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
