@@ -79,7 +79,10 @@ void sweep_staging(Session& session) {
 }
 
 void lock_structure(Session& session, const TableName& object) {
-  session.run("SELECT pg_advisory_xact_lock($1)", {lock_key("structure", {object})});
+  // A table brings an array type named after its start, so long names that begin alike race for that name.
+  constexpr std::size_t telling_bytes = longest_name - 7;
+  const TableName start{object.schema, object.name.substr(0, telling_bytes)};
+  session.run("SELECT pg_advisory_xact_lock($1)", {lock_key("structure", {start})});
 }
 
 void change_briefly(Session& session, const TableName& table, std::chrono::seconds patience,
