@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What demo, test and lint share. Sourcing it enters the checkout.
+# What the scripts share. Sourcing it enters the checkout.
 
 cd -P "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
@@ -46,6 +46,17 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
 }
+
+# The -core packages hold MariaDB's programs alone. PostgreSQL has no such package, so it is told to make no instance.
+install_servers() (
+  local setting=/etc/postgresql-common/createcluster.d/daysync-test.conf
+  if command -v apt-get >/dev/null && ! compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null; then
+    trap 'as_root rm -f "$setting"' EXIT
+    as_root install -D -m 644 /dev/stdin "$setting" <<<'create_main_cluster = false'
+    install_packages postgresql
+  fi
+  install_packages mariadb-server-core mariadb-client-core
+)
 
 # configure FOLDER [CMAKE_OPTION...]. A folder that is already configured keeps its generator and build type.
 configure() {
