@@ -76,10 +76,7 @@ void Board::put(const Instance& instance) {
     track(*place, instance);
   } else {
     untrack(*place);
-  }
-  // Its children are skipped too, whatever else they wait for.
-  if (instance.state == State::skipped) {
-    for (const NodeIndex child : node(*place).children) stale_.insert({place->date, child});
+    wake_bystanders(*place, instance.state);
   }
   wake_waiters(*place);
 }
@@ -172,6 +169,22 @@ void Board::untrack(Slot slot) {
 void Board::unlink(Slot slot, const Wait& wait) {
   if (wait.on) waiters_.erase({*wait.on, slot});
   if (wait.until) timers_.erase({*wait.until, slot});
+}
+
+// An ending can also settle instances that were waiting for something else.
+void Board::wake_bystanders(Slot slot, State state) {
+  const Node& ended = node(slot);
+  if (state == State::skipped) {
+    for (const NodeIndex child : ended.children) stale_.insert({slot.date, child});
+  }
+  // Later dates now look back to this one, and to its readers, in place of an earlier one.
+  if (const auto next = open_[slot.node].upper_bound(slot.date); next != open_[slot.node].end()) {
+    stale_.insert({next->first, slot.node});
+  }
+  if (!is_done(state) || !is_unpartitioned_increment(ended)) return;
+  if (const auto before = last_done(slot.node, slot.date)) {
+    for (const NodeIndex reader : ended.readers) wake_waiters({before->key.date, reader});
+  }
 }
 
 void Board::wake_waiters(Slot slot) {

@@ -39,6 +39,15 @@ inline bool is_blocked(const Instance& instance) {
   return instance.state == State::waiting && !instance.hint.empty();
 }
 
+// Whether a date replaces what another wrote, so that readers must get their turn in between.
+inline bool reuses_its_slice(const Node& node) {
+  return !node.writes.empty() && !node.writes_one_slice_a_date;
+}
+
+inline bool is_unpartitioned_increment(const Node& node) {
+  return node.kind == NodeKind::incremental && reuses_its_slice(node);
+}
+
 // Makes an instance wait for a first try.
 void reopen(Instance& instance, Instant now);
 // Records how a try, or the wait for one, ended.
@@ -88,6 +97,7 @@ class Board {
   void track(Slot slot, const Instance& instance);
   void untrack(Slot slot);
   void unlink(Slot slot, const Wait& wait);
+  void wake_bystanders(Slot slot, State state);
   void wake_waiters(Slot slot);
 
   std::shared_ptr<const Config> config_;

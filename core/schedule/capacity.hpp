@@ -17,6 +17,7 @@ class Capacity {
   void add(Slot slot);
   void remove(const InstanceKey& key) { runs_.erase(key); }
   bool contains(const InstanceKey& key) const { return runs_.contains(key); }
+  bool idle() const { return runs_.empty(); }
   bool has_free_worker() const { return std::cmp_less(runs_.size(), board_.config().workers); }
   // What keeps a ready instance from starting now.
   std::optional<std::string> obstacle(Slot slot) const;

@@ -9,4 +9,8 @@ namespace daysync {
 // opens it there.
 Slot place_once(Board& board, Slot wanted);
 
+// A child that waits for a once node's instance on a later date, which in turn waits for that child. Such a
+// circle can form when the instance could not follow demand, as while it ran, and moving it ends the circle.
+std::optional<Slot> child_in_a_circle(const Board& board);
+
 }  // namespace daysync

@@ -11,10 +11,6 @@ namespace {
 
 using Kind = Verdict::Kind;
 
-bool is_unpartitioned_increment(const Node& node) {
-  return node.kind == NodeKind::incremental && reuses_its_slice(node);
-}
-
 bool awaits_history_load(const Board& board, NodeIndex index) {
   return board.config().nodes[index].first_run_history && !board.last_done(index);
 }
@@ -79,9 +75,13 @@ Readiness::Objection Readiness::own_circumstances(Slot slot, const Instance& ins
                    {},
                    {.until = instance.retry_at}};
   }
-  // Only when the clock has been set back since the schedule asked for it.
-  if (instance.scheduled && !node.schedule.once() && calendar_.due_later(slot, now_))
+  // These hold only when the clock has been set back since it was asked for.
+  if (instance.scheduled && !node.schedule.once() && calendar_.due_later(slot, now_)) {
     return judge_absent(slot);
+  }
+  if (const Instant begins = board_.config().zone.instant_of(slot.date); begins > now_) {
+    return Verdict{Kind::wait, "its date is in the future", {}, {.until = begins}};
+  }
   return std::nullopt;
 }
 

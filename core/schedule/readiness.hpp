@@ -47,9 +47,4 @@ class Readiness {
 // Whether no two dates of the node may run side by side.
 bool runs_one_date_at_a_time(const Board& board, NodeIndex index);
 
-// Whether a date replaces what another wrote, so that readers must get their turn in between.
-inline bool reuses_its_slice(const Node& node) {
-  return !node.writes.empty() && !node.writes_one_slice_a_date;
-}
-
 }  // namespace daysync

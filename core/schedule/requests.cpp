@@ -65,6 +65,11 @@ class RequestOpener {
     return std::move(result_);
   }
 
+  void open_ancestors_of(Slot slot) {
+    opened_.insert(slot);
+    open_ancestors();
+  }
+
  private:
   bool retired(Slot slot) const { return slot.date > board_.node(slot).end.value_or(slot.date); }
 
@@ -208,6 +213,11 @@ Submission open_request(Board& board, const RunRequest& request, Instant now) {
   std::erase_if(submission.instances,
                 [&](const InstanceKey& key) { return board.open(*board.slot(key)) == nullptr; });
   return submission;
+}
+
+void open_ancestors_of(Board& board, Slot slot, Instant now) {
+  const RunRequest nothing_named;
+  RequestOpener(board, nothing_named, now).open_ancestors_of(slot);
 }
 
 void refuse_future(BizDate date, const Zone& zone, Instant now) {

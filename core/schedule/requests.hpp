@@ -11,6 +11,9 @@ inline constexpr int most_instances_in_a_request = 1'000'000;
 // Opens what a person's `run` or `rerun` asks for, and what that implies.
 Submission open_request(Board& board, const RunRequest& request, Instant now);
 
+// Opens the unfinished ancestors of an open instance, as a `run` of it would.
+void open_ancestors_of(Board& board, Slot slot, Instant now);
+
 // Throws Error(usage) for a date after today.
 void refuse_future(BizDate date, const Zone& zone, Instant now);
 

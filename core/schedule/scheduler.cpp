@@ -11,6 +11,7 @@
 #include "core/schedule/calendar.hpp"
 #include "core/schedule/capacity.hpp"
 #include "core/schedule/corrections.hpp"
+#include "core/schedule/once.hpp"
 #include "core/schedule/readiness.hpp"
 #include "core/schedule/ready_queue.hpp"
 #include "core/schedule/requests.hpp"
@@ -115,10 +116,17 @@ class Scheduler::Parts {
     last_now_ = now;
     calendar.open_due_dates(now);
     std::vector<Start> starts;
-    judge_stale(now);
-    while (start_ready(starts, now)) {
-    }
+    do {
+      judge_stale(now);
+    } while (start_ready(starts, now) || break_circle(now));
     return starts;
+  }
+
+  // True if there was one. It is looked for only when all else has come to rest.
+  bool break_circle(Instant now) {
+    const auto child = capacity.idle() ? child_in_a_circle(board) : std::nullopt;
+    if (child) open_ancestors_of(board, *child, now);
+    return child.has_value();
   }
 
   // One pass in order of priority. True if it judged any, as that can make others ready.
@@ -144,6 +152,7 @@ class Scheduler::Parts {
     if (!waits_for_more) {
       verdict.reason = fmt::format("{}; nothing is running it", board.open(slot)->instance.reason);
       verdict.hint = advice::run(board.node(slot).name, slot.date);
+      verdict.wait.on.reset();
     }
     verdict.kind = Verdict::Kind::wait;
     verdict.wait = {.on = verdict.wait.on, .stuck = true};

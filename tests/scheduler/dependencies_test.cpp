@@ -102,6 +102,14 @@ TEST(Dependencies, AnUnpartitionedIncrementWaitsUntilItsReadersHaveFinishedTheDa
             "fold 20161115, daily 20161116, fold 20161116, daily 20161117, fold 20161117");
 }
 
+TEST(Dependencies, AnIncrementWaitsOnlyForTheReadersOfTheNewestLoad) {
+  Rig rig({.nodes = guide_merge});
+  rig.runner = ending({"fold 20161114"});
+  rig.run_until("2016-11-17 01:00");
+  rig.submit("20161115", {.nodes = {"daily"}, .rerun = true, .force = true});
+  EXPECT_EQ(rig.drain(), "daily 20161115, fold 20161115, daily 20161116, fold 20161116");
+}
+
 TEST(Dependencies, ABlockedRunWaitsWithoutSpinningUntilTheGapIsFilled) {
   Rig rig({.nodes = R"(daily: {kind: incremental, from: src.t, cursor: at, to: dw.t, partition: ds=$<bizdate>}
                        fold: {kind: merge, from: dw.t, to: dw.all, key: id})"});
@@ -161,6 +169,17 @@ TEST(Once, ABackfillRunsItOnItsFirstDate) {
   EXPECT_EQ(rig.run("20161113-20161114"),
             "init 20161113, daily 20161113, fold 20161113, daily 20161114, fold 20161114");
   EXPECT_EQ(rig.rerun("20161114"), "daily 20161114, fold 20161114");
+}
+
+TEST(Once, MovesToAnEarlierChildThatItWouldOtherwiseWaitForInACircle) {
+  Rig rig({.nodes = R"(init: {kind: shell, command: x, schedule: once, after_previous: b}
+                       b: {kind: shell, command: x, after: init})",
+           .mode = Scheduler::Mode::serving});
+  rig.submit("20161114", {.nodes = {"init"}});
+  EXPECT_EQ(rig.start(), "init 20161114");
+  rig.submit("20161113", {.nodes = {"b"}});
+  rig.restart();
+  EXPECT_EQ(rig.drain(), "init 20161113, b 20161113");
 }
 
 TEST(Once, OneThatWasParkedBeforeItRanRunsWhenResumed) {

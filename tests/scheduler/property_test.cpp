@@ -134,7 +134,8 @@ class RandomDays {
     SCOPED_TRACE(instance.key.text());
     const Node& own = *rig_.config->find(instance.key.node);
     const BizDate date = instance.key.date;
-    EXPECT_EQ(instance.provisional, date >= today());
+    EXPECT_TRUE(date <= today());
+    EXPECT_EQ(instance.provisional, date == today());
     EXPECT_TRUE(instance.named || rig_.scheduler->recurrence(own.name) == Recurrence::normal);
     if (instance.scheduled && !own.schedule.once() && mode_ == Scheduler::Mode::scheduling) {
       EXPECT_TRUE(own.schedule.due(date, rig_.config->zone) <= rig_.now) << "it runs before its time";
