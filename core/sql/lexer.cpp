@@ -33,8 +33,6 @@ class SqlLexer {
       consume(nul);
       refuse_sql(line_, "it has a NUL byte", "save the file as UTF-8");
     }
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (rest_.starts_with(byte_order_mark)) consume(byte_order_mark.size());
     while (!rest_.empty()) read_next();
     if (!open_brackets_.empty()) {
       const SqlToken& bracket = tokens_[open_brackets_.back()];
@@ -68,6 +66,9 @@ class SqlLexer {
     const char c = rest_.front();
     if (is_sql_blank(c)) {
       consume(1);
+    } else if (constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+               rest_.starts_with(byte_order_mark)) {
+      consume(byte_order_mark.size());  // files that were joined have one each
     } else if (at_line_comment()) {
       consume(std::min(rest_.find_first_of("\r\n"), rest_.size()));
     } else if (rest_.starts_with("/*")) {

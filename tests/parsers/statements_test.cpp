@@ -37,6 +37,7 @@ TEST(Script, SplitsAtSemicolonsAndKnowsEachLine) {
   std::string found;
   for (const auto& statement : statements) found += fmt::format("{}:{}|", statement.line, statement.text);
   EXPECT_EQ(found, "2:select 1|4:select '\n'|6:select 3|");
+  EXPECT_EQ(statements_of("a;\n\xEF\xBB\xBFselect 2"), (Texts{"a", "select 2"}));
   EXPECT_EQ(statements_of(" ; -- nothing\n"), Texts{});
 }
 
