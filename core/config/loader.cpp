@@ -52,7 +52,11 @@ class Loader {
       read_connections_and_nodes();
       if (!past_limit_) link_nodes(drafts_, complete_, problems_);
     }
-    if (problems_.empty()) result.config = finish(file);
+    try {
+      if (problems_.empty()) result.config = finish(file);
+    } catch (const Error& error) {  // a parameter that holds for the probe date, but not for those near it
+      problems_.add({file.string()}, error.what(), error.hint());
+    }
     result.problems = problems_.sorted();
     return result;
   }

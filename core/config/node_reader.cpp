@@ -1,6 +1,7 @@
 #include "core/config/node_reader.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -210,6 +211,9 @@ NodeDraft read_node(const YamlEntry& entry, const ConfigFile& file, const Settin
   Settings settings = defaults;
   Fields fields(*entry.value, entry.line, file, problems);
   fields.allow_only(node_keys(), "a node");
+  for (const auto& key : defaults.unreadable) {
+    if (!fields.has(key) || key == "params") fields.give_up(key);
+  }
   read_kind(fields, settings);
   if (settings.kind) refuse_foreign_keys(fields, *settings.kind);
   read_settings(fields, connections, settings.node);
@@ -223,8 +227,8 @@ NodeDraft read_node(const YamlEntry& entry, const ConfigFile& file, const Settin
   read_mentions(fields, "after", draft.after);
   read_mentions(fields, "after_previous", draft.after_previous);
   fields.read("command", [&](const auto& value) { node.command = command_of(value); });
-  // With broken defaults or params, what follows would mostly find their fault again, in every node.
-  if (!defaults.sound || fields.failed("params")) return draft;
+  // What follows would find the fault again wherever a parameter is used.
+  if (fields.failed("params")) return draft;
   if (!settings.kind) {
     fields.report("kind", fmt::format("node {} has no kind", cited(node.name)),
                   suggest_or_list({}, kind_names()));

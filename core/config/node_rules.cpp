@@ -54,15 +54,16 @@ void check_texts(Fields& fields, const NodeEnds& ends, const Node& node) {
 }
 
 void check_increment(Fields& fields, const NodeEnds& ends, const Node& node) {
-  if (fields.has("cursor") || fields.failed("where") || fields.failed("query")) return;
-  if (node.where.empty() && !varies_with_date(node, node.query)) {
+  if (fields.failed("cursor") || fields.failed("query")) return;
+  if (node.cursor.empty() && node.where.empty() && !varies_with_date(node, node.query)) {
     fields.report("cursor",
                   fmt::format("node {} is incremental, but nothing picks each date's rows", cited(node.name)),
                   "add \"cursor: column\", or a where or query with ${bizdate} in it");
-  } else if (node.first_run_history && ends.from != nullptr &&
-             !has_moving_day_filter(node, ends.from->connector->dialect)) {
-    fields.report("first_run", "first_run: history needs a column that says which rows are earlier",
-                  "add \"cursor: column\", or AND date_format(column,'%Y%m%d')=${bizdate} into where");
+  } else if (node.first_run_history && ends.from != nullptr && !fields.failed("from") &&
+             !can_reach_back(node, ends.from->connector->dialect)) {
+    fields.report("first_run", "first_run: history cannot tell which rows are earlier",
+                  "let a cursor, or an ANDed date_format(column,'%Y%m%d')=${bizdate}, be all that picks the "
+                  "date's rows");
   }
 }
 

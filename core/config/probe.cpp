@@ -1,6 +1,5 @@
 #include "core/config/probe.hpp"
 
-#include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
@@ -9,24 +8,44 @@
 #include "core/sql/statements.hpp"
 
 namespace daysync {
+namespace {
+
+std::string condition_on(const Node& node, const Dialect& dialect, BizDate date) {
+  return node.where.empty() ? "" : as_fragment(node.expand(node.where, date), dialect);
+}
+
+std::vector<DayFilter> moving_day_filters(const Node& node, const Dialect& dialect, BizDate date) {
+  const auto today = find_day_filters(condition_on(node, dialect, date), dialect);
+  const auto tomorrow = find_day_filters(condition_on(node, dialect, date + 1), dialect);
+  std::vector<DayFilter> moving;
+  for (std::size_t i = 0; i < today.size() && today.size() == tomorrow.size(); ++i) {
+    if (today[i].conjunct && tomorrow[i].date - today[i].date == 1) moving.push_back(today[i]);
+  }
+  return moving;
+}
+
+}  // namespace
 
 bool varies_with_date(const Node& node, std::string_view text) {
   if (text.find('$') == std::string_view::npos) return false;
-  const auto first = node.expand(text, probe_date);
-  return first != node.expand(text, probe_date + 365 + 32);  // every field of the date differs
+  return node.expand(text, probe_date) != node.expand(text, distant_probe_date);
 }
 
 bool has_moving_day_filter(const Node& node, const Dialect& dialect) {
-  if (node.where.empty()) return false;
-  const auto filters = [&](BizDate date) {
-    return find_day_filters(as_fragment(node.expand(node.where, date), dialect), dialect);
+  return !moving_day_filters(node, dialect, probe_date).empty();
+}
+
+bool can_reach_back(const Node& node, const Dialect& dialect) {
+  if (node.cursor.empty() && !has_moving_day_filter(node, dialect)) return false;
+  const auto other_conditions = [&](BizDate date) {
+    auto condition = condition_on(node, dialect, date);
+    const auto filters = moving_day_filters(node, dialect, date);
+    for (auto last = filters.rbegin(); last != filters.rend(); ++last)
+      condition.erase(last->begin, last->end - last->begin);
+    return condition;
   };
-  const auto today = filters(probe_date);
-  const auto tomorrow = filters(probe_date + 1);
-  for (std::size_t i = 0; i < std::min(today.size(), tomorrow.size()); ++i) {
-    if (today[i].conjunct && tomorrow[i].date - today[i].date == 1) return true;
-  }
-  return false;
+  return other_conditions(probe_date) == other_conditions(distant_probe_date) &&
+         !varies_with_date(node, node.query) && !varies_with_date(node, node.from.slice.table.text());
 }
 
 bool writes_one_slice_a_date(const Node& node) {

@@ -51,7 +51,8 @@ std::string cited(std::string_view text) {
   for (const char* sign : {"://", "@", "password=", "password:"}) {
     if (lower.find(sign) != std::string::npos) return "(not shown: it may hold a password)";
   }
-  auto length = std::min({text.size(), text.find('\n'), config_limits::name_bytes});
+  const auto control = std::ranges::find_if(text, [](char c) { return static_cast<unsigned char>(c) < ' '; });
+  auto length = std::min(static_cast<std::size_t>(control - text.begin()), config_limits::name_bytes);
   while (length < text.size() && (static_cast<unsigned char>(text[length]) & 0xC0) == 0x80) ++length;
   return fmt::format("\"{}{}\"", text.substr(0, length), length < text.size() ? "..." : "");
 }

@@ -65,23 +65,22 @@ class DateMasks {
 
   std::string new_marker(std::string_view parameter, std::string_view value) {
     auto marker =
-        fmt::format("{}{}{:06}", value.find_first_of("0123456789") == 0 ? "" : "p", stem, markers_.size());
-    markers_.emplace_back(marker, parameter);
+        fmt::format("{}{}{:07}", value.find_first_of("0123456789") == 0 ? '1' : 'p', stem, markers_.size());
+    markers_.emplace(marker, parameter);
     return marker;
   }
 
   void unmask(std::string& text) const {
-    for (const auto& [marker, parameter] : markers_) {
-      for (auto at = text.find(marker); at != std::string::npos;
-           at = text.find(marker, at + parameter.size())) {
-        text.replace(at, marker.size(), parameter);
-      }
+    constexpr std::size_t length = 1 + stem.size() + 7;
+    for (auto at = text.find(stem, 1); at != std::string::npos; at = text.find(stem, at + 1)) {
+      const auto found = markers_.find(text.substr(at - 1, length));
+      if (found != markers_.end()) text.replace(at - 1, length, found->second);
     }
   }
 
   const Node* node_;
-  std::map<std::string, std::string, std::less<>> masks_;
-  std::vector<std::pair<std::string, std::string>> markers_;
+  std::map<std::string, std::string, std::less<>> masks_;  // by the parameter
+  std::map<std::string, std::string> markers_;             // to the parameter
 };
 
 ScriptTargets targets_in(std::string_view script, const Dialect& dialect) {
@@ -102,7 +101,7 @@ std::optional<std::vector<Slice>> slices_with_parameters(const Node& node, const
     DateMasks masks(node);
     auto slices = targets_in(masks.masked(node.sql), dialect).slices;
     for (auto& slice : slices) slice = masks.unmasked(slice);
-    for (const auto date : {probe_dates.front(), probe_dates.back() + 32}) {
+    for (const auto date : {probe_date, distant_probe_date}) {
       const auto expanded = [&](const Slice& slice) { return node.expand(slice, date); };
       if (!std::ranges::equal(slices, targets_in(node.expand(node.sql, date), dialect).slices, {},
                               expanded)) {

@@ -1,6 +1,7 @@
 #include "core/config/settings.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <utility>
 
@@ -18,8 +19,8 @@ void read_params(Fields& fields, Params& params) {
       refuse_setting(cited(entry.key) + " cannot name a parameter",
                      "write the name alone, as in \"region: eu\"");
     }
-    auto& text = params[entry.key];  // known from here on, so that a bad value is one problem
-    text = value.kind == YamlValue::Kind::scalar && trimmed(value.text).empty() ? value.text : sql_of(value);
+    params[entry.key] =
+        value.kind == YamlValue::Kind::scalar && trimmed(value.text).empty() ? value.text : sql_of(value);
   });
 }
 
@@ -95,11 +96,15 @@ Checks read_checks(Fields& fields) {
 void read_file_settings(Fields& top, const ConnectionReader& connections, Settings& settings) {
   read_params(top, settings.node.params);
   read_catch_up(top, settings.node);
+  if (top.failed("params")) settings.unreadable.emplace_back("params");
+  top.read("defaults", expect_map);
+  if (top.failed("defaults")) settings.unreadable = default_keys();
   top.read_map("defaults", default_keys(), [&](Fields& defaults) {
     read_kind(defaults, settings);
     read_settings(defaults, connections, settings.node);
+    std::ranges::copy_if(default_keys(), std::back_inserter(settings.unreadable),
+                         [&](const auto& key) { return defaults.failed(key); });
   });
-  settings.sound = settings.sound && !top.failed("params") && !top.failed("defaults");
 }
 
 void read_kind(Fields& fields, Settings& settings) {

@@ -11,7 +11,7 @@ namespace daysync {
 struct Settings {
   Node node;  // its partition and connection are in `to`
   std::optional<NodeKind> kind;
-  bool sound = true;  // else a key that seems to be missing may be one that could not be read
+  KeyList unreadable;  // their problems have been reported, and are not each node's
 };
 
 // The top level's `params`, `catch_up` and `defaults`.

@@ -68,6 +68,14 @@ const Connector& connector_for(std::string_view url, std::span<const Connector* 
   refuse_setting("unknown URL scheme " + cited(scheme), suggest_or_list(scheme, known));
 }
 
+// Messages show every part but the password, so it must not end up in another.
+void refuse_stray_password(std::string_view part) {
+  if (lowercase(part).find("password=") != absent) {
+    refuse_setting("the URL's password option is not set apart",
+                   "put ? before the first option, and & before each other");
+  }
+}
+
 std::string_view usual_option_name(std::string_view name) {
   if (name == "sslmode" || name == "ssl-mode") return "tls";
   return name == "sslrootcert" || name == "ssl-ca" ? "tls_ca" : name;
@@ -98,18 +106,18 @@ void read_options(std::string_view query, const std::filesystem::path& directory
     known.insert(known.end(),
                  {"tls", "sslmode", "ssl-mode", "tls_ca", "sslrootcert", "ssl-ca", "user", "password"});
   }
-  const bool may_be_password = query.find('@') != absent;
   std::set<std::string> seen;
   while (!query.empty()) {
     const auto [option, rest] = cut_at(query, '&');
     query = rest;
     const auto [typed, value] = cut_at(option, '=');
+    if (typed != "password") refuse_stray_password(value);
     const auto name = percent_decoded(typed);
     if (std::ranges::count(known, name) == 0) {
-      if (may_be_password || seen.contains("password"))
-        refuse_setting("the URL has an unknown option", escape_hint);
-      refuse_setting("unknown URL option " + cited(name),
-                     known.empty() ? "this kind of URL takes no options" : suggest_or_list(name, known));
+      // Its name is not repeated: a slip can leave a password there.
+      const auto hint = known.empty() ? "this kind of URL takes no options" : suggest_or_list(name, known);
+      refuse_setting(fmt::format("option {} of the URL is unknown", seen.size() + 1),
+                     seen.contains("password") ? escape_hint : hint);
     }
     const std::string usual(usual_option_name(name));
     if (value.empty() && usual != "password")
@@ -156,6 +164,7 @@ ConnectionUrl read_server_url(std::string_view text, std::size_t at, const Conne
     text.remove_prefix(at + 1);
   }
   const auto [location, query] = cut_at(text, '?');
+  refuse_stray_password(location);
   const auto [host_and_port, database] = cut_at(location, '/');
   read_host_and_port(host_and_port, url.endpoint);
   if (database.find_first_of("/#") != absent)
@@ -188,15 +197,18 @@ ConnectionUrl parse_server_url(std::string_view text, const Connector& connector
   const auto by_last = reading(last);
   const bool in_option = text.find('@', standard + 1) > text.find('?');
   if (by_standard && (in_option || !by_last)) return *by_standard;
-  if (by_last && !by_standard && !(in_option && standard != absent)) return *by_last;
+  // Otherwise a slip in an option could send the password to whatever follows the "@" in its value.
+  const bool like_option = in_option && (standard != absent || text.find('=', text.find('?')) < last);
+  if (by_last && !by_standard && !like_option) return *by_last;
   refuse_setting("cannot tell where the URL's password ends", escape_hint);
 }
 
 ConnectionUrl parse_file_url(std::string_view text, const Connector& connector,
                              const std::filesystem::path& directory) {
   auto [path, query] = cut_at(text, '?');
+  const bool has_login = path.starts_with("//") && path.find('@') < path.find('/', 2);
   if (path.starts_with("//")) path.remove_prefix(2);
-  if (path.empty() || path == ":memory:") {
+  if (has_login || path.empty() || path == ":memory:") {
     refuse_setting("the URL names no file", fmt::format("write {}:PATH", connector.schemes.front()));
   }
   ConnectionUrl url{.connector = &connector};

@@ -210,14 +210,15 @@ class Reviewer {
 
   void review_increment(const Node& node) {
     const auto& dialect = connection_of(node).connector->dialect;
-    if (!node.cursor.empty() || has_moving_day_filter(node, dialect)) return;
-    if (!varies_with_date(node, node.where) && !varies_with_date(node, node.query)) {
+    if (can_reach_back(node, dialect)) return;
+    if (node.cursor.empty() && !varies_with_date(node, node.where) && !varies_with_date(node, node.query)) {
       if (clock_reading_in(node.expand(node.where, probe_date), dialect)) return;
       warn(node,
            "has a where that is the same for every date; add \"cursor: column\", or use ${bizdate} in it");
     } else if (has_off_days(node.schedule)) {
       warn(node,
-           "does not run every day, and without a cursor its filter must itself cover the days between");
+           "does not run every day, and its own filter must cover the days between, since only a cursor "
+           "reaches back over them");
     }
   }
 

@@ -45,6 +45,12 @@ std::optional<YamlFault> fault_in_layout(std::string_view line, int number) {
   if (content.starts_with("\u00A0") || content.starts_with("\u3000")) {
     return YamlFault{number, "this line is indented with a no-break or full-width space", "use plain spaces"};
   }
+  if (content.starts_with("```")) {
+    return YamlFault{number, "this line is a Markdown fence", "keep only what is between the fences"};
+  }
+  if (content.find(":\u00A0") != nowhere || content.find(":\u3000") != nowhere) {
+    return YamlFault{number, "a no-break or full-width space follows the colon", "use a plain space"};
+  }
   if (content.find("\uFF1A") < content.find_first_of(":#")) {
     return YamlFault{number, "this line has a full-width colon", "write \": \" after a key"};
   }

@@ -1,0 +1,2 @@
+daysync_test(config_test daysync_test_support)
+daysync_headers(config_test)
