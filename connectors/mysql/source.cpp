@@ -11,6 +11,7 @@
 #include "connectors/mysql/types.hpp"
 #include "connectors/mysql/window.hpp"
 #include "core/engine/source.hpp"
+#include "core/sql/value_literal.hpp"
 
 namespace daysync::mysql {
 namespace {
@@ -42,6 +43,14 @@ class MysqlSource final : public Source {
 
   std::string condition_for(const Window& window, const std::string& relation) override {
     return window_condition(session_, window, relation);
+  }
+
+  std::optional<std::string> literal(Value value, const ColumnType& /*type*/) override {
+    if (value.kind() == ValueKind::instant) {
+      value = Value::of_number(ValueKind::timestamp,
+                               value.number() + std::chrono::microseconds(session_.offset()).count());
+    }
+    return standard_literal(dialect, value);
   }
 
   void interrupt() noexcept override { session_.interrupt(); }

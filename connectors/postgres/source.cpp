@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "connectors/postgres/copy_reader.hpp"
+#include "connectors/postgres/names.hpp"
 #include "connectors/postgres/table.hpp"
 #include "connectors/postgres/types.hpp"
+#include "core/data/value_text.hpp"
 #include "core/engine/source.hpp"
 #include "core/text.hpp"
 
@@ -71,6 +73,15 @@ class PostgresSource final : public Source {
     if (!window.from) return fmt::format("({0} < {1} OR {0} IS NULL)", window.column, until);
     return fmt::format("({0} >= {1} AND {0} < {2})", window.column, edge_literal(*window.from, type.kind),
                        until);
+  }
+
+  // A string takes the type of the column that it is compared with.
+  std::optional<std::string> literal(Value value, const ColumnType& type) override {
+    if (is_compared_as_text(type)) return std::nullopt;  // it may have no =
+    if (value.kind() == ValueKind::binary) return sql_dialect.literal("\\x" + hex_digits(value.bytes()));
+    std::string text;
+    append_text(text, value);
+    return sql_dialect.literal(text);
   }
 
   void interrupt() noexcept override { session_.interrupt(); }

@@ -12,6 +12,7 @@
 #include "core/data/value_text.hpp"
 #include "core/engine/source.hpp"
 #include "core/error.hpp"
+#include "core/sql/value_literal.hpp"
 #include "core/text.hpp"
 
 namespace daysync::sqlite {
@@ -112,6 +113,12 @@ class SqliteSource final : public Source {
     if (!window.from) return fmt::format("({} IS NULL OR ({}))", column, until);
     return fmt::format("({} >= '{}' AND {} AND NOT {})", column, (window.from->date - days_of_slack).iso(),
                        until, is_before(column, *window.from));
+  }
+
+  std::optional<std::string> literal(Value value, const ColumnType& /*type*/) override {
+    // As text it also matches a column that keeps a decimal's digits.
+    if (value.kind() == ValueKind::decimal) return dialect.literal(value.bytes());
+    return standard_literal(dialect, value);
   }
 
   void interrupt() noexcept override { database_.interrupt(); }

@@ -32,6 +32,7 @@ class Conformer {
   // In place. Throws Error naming table, column, key and value.
   void apply(RowBatch& rows);
 
+  std::size_t width() const { return target_.size(); }
   std::int64_t bad_values() const { return bad_values_; }
   std::int64_t zero_dates() const { return zero_dates_; }
 

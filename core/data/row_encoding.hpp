@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "core/data/value.hpp"
@@ -37,6 +39,14 @@ inline char* encode_value(char* out, Value value) {
   if (!value.has_bytes()) return put_plain(out, value.has_number() ? value.number() : 0);
   out = put_plain(out, static_cast<std::uint32_t>(value.bytes().size()));
   return out + value.bytes().copy(out, value.bytes().size());
+}
+
+inline void append_encoded(std::string& out, std::span<const Value> values) {
+  for (const Value value : values) {
+    const std::size_t end = out.size();
+    out.resize(end + encoded_size(value));
+    encode_value(out.data() + end, value);
+  }
 }
 
 // Takes the first value off `in`, whose bytes it views.

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <numeric>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "core/data/decimal_digits.hpp"
 #include "core/data/hash_buckets.hpp"
 #include "core/data/row_encoding.hpp"
+#include "core/data/value_order.hpp"
 
 namespace daysync {
 namespace {
@@ -52,6 +55,11 @@ bool same_encoded(std::string_view left, std::string_view right, std::size_t wid
   return width == 0 || left.size() == right.size();
 }
 
+Value encoded_value_at(std::string_view row, std::size_t position) {
+  for (; position > 0; --position) decode_value(row);
+  return decode_value(row);
+}
+
 // One side's row in a bucket: the key's hash, the size and side, and the encoded values.
 struct SideRecord {
   static constexpr std::size_t header_size = 2 * sizeof(std::uint64_t);
@@ -91,12 +99,18 @@ class KeyTable {
     std::ranges::fill(slots_, free_slot);
   }
 
-  void add(const SideRecord& record) {
+  void add(const SideRecord& record, std::optional<std::size_t> rank) {
     if (2 * groups_.size() >= slots_.size()) grow();
     Group& group = group_of(record);
-    if (group.counts[record.side]++ > 0) return;
+    if (group.counts[record.side]++ > 0) {
+      if (!rank ||
+          !precedes(encoded_value_at(row_of(group, record.side), *rank), encoded_value_at(record.row, *rank)))
+        return;
+      const Extent replaced = group.rows[record.side];
+      if (replaced.offset + replaced.size == rows_.size()) rows_.resize(replaced.offset);
+    }
     const std::size_t other = 1 - record.side;
-    if (group.counts[other] > 0 && row_of(group, other) == record.row) {
+    if (!rank && group.counts[other] > 0 && row_of(group, other) == record.row) {
       group.rows[record.side] = group.rows[other];
       return;
     }
@@ -189,6 +203,15 @@ class RowMatcher::Buckets {
     for (const std::size_t column : columns) out = encode_value(out, row[column]);
   }
 
+  void add(Side side, std::span<const Value> row) {
+    if (all_columns_.size() < row.size()) {
+      all_columns_.resize(row.size());
+      std::iota(all_columns_.begin(), all_columns_.end(), 0);
+    }
+    add(side, row, std::span(all_columns_).first(row.size()));
+  }
+
+  void prefer_greatest(std::size_t position) { rank_ = position; }
   void visit_differences(const std::function<void(const KeyGroup&)>& visit) { match(first_, visit); }
 
  private:
@@ -210,7 +233,7 @@ class RowMatcher::Buckets {
     table_.clear();
     return buckets.read(bucket, [&](std::string_view records) {
       while (!records.empty()) {
-        table_.add(SideRecord::take(records));
+        table_.add(SideRecord::take(records), rank_);
         if (can_split && table_.keys() > 1 && table_.bytes() > share_) return false;
       }
       return true;
@@ -233,6 +256,8 @@ class RowMatcher::Buckets {
   std::size_t share_;
   HashBuckets first_;
   KeyTable table_;
+  std::optional<std::size_t> rank_;
+  std::vector<std::size_t> all_columns_;
 };
 
 RowMatcher::RowMatcher(std::filesystem::path scratch, std::size_t key_width, std::size_t memory)
@@ -242,6 +267,14 @@ RowMatcher::~RowMatcher() = default;
 
 void RowMatcher::add(Side side, const RowBatch& rows, std::span<const std::size_t> columns) {
   for (std::size_t row = 0; row < rows.size(); ++row) buckets_->add(side, rows.row(row), columns);
+}
+
+void RowMatcher::add(Side side, std::span<const Value> row) {
+  buckets_->add(side, row);
+}
+
+void RowMatcher::prefer_greatest(std::size_t position) {
+  buckets_->prefer_greatest(position);
 }
 
 void RowMatcher::visit_differences(const std::function<void(const KeyGroup&)>& visit) {

@@ -26,13 +26,17 @@ class RowMatcher {
  public:
   enum class Side : std::uint8_t { left, right };
 
-  // The first `key_width` of a row's values are its key. Past `memory` bytes it spills into `scratch`.
+  // The first `key_width` of a row's values are its key; rows of unequal width differ. Past `memory` bytes it
+  // spills into `scratch`.
   RowMatcher(std::filesystem::path scratch, std::size_t key_width,
              std::size_t memory = std::size_t{24} << 20U);
   ~RowMatcher();
 
   // Adds these columns of each row, in this order.
   void add(Side side, const RowBatch& rows, std::span<const std::size_t> columns);
+  void add(Side side, std::span<const Value> row);
+  // Of one side's rows with the same key, KeyGroup then has one with the greatest value at `position`.
+  void prefer_greatest(std::size_t position);
   // Calls `visit`, in no order, for each key that does not have exactly one row a side, equal to the other.
   void visit_differences(const std::function<void(const KeyGroup&)>& visit);
 

@@ -136,11 +136,8 @@ std::string display_text(std::string_view text) {
 }
 
 std::string display_binary(std::string_view bytes) {
-  std::string shown = "x'";
-  for (const char c : bytes.substr(0, most_shown / 2)) {
-    fmt::format_to(std::back_inserter(shown), "{:02x}", static_cast<unsigned char>(c));
-  }
-  return shown + "'" + (bytes.size() > most_shown / 2 ? size_note(bytes.size()) : "");
+  return "x'" + hex_digits(bytes.substr(0, most_shown / 2)) + "'" +
+         (bytes.size() > most_shown / 2 ? size_note(bytes.size()) : "");
 }
 
 // Reads from left to right. After a mistake it goes on giving zeros, and done() is false.
@@ -254,6 +251,13 @@ void append_text(std::string& out, Value value) {
       break;
   }
   out += text.view();
+}
+
+std::string hex_digits(std::string_view bytes) {
+  std::string digits;
+  for (const char c : bytes)
+    fmt::format_to(std::back_inserter(digits), "{:02x}", static_cast<unsigned char>(c));
+  return digits;
 }
 
 std::string display(Value value) {

@@ -14,6 +14,9 @@ namespace daysync {
 // -838:59:59. Text and binary are appended as they are.
 void append_text(std::string& out, Value value);
 
+// Two lower-case digits a byte.
+std::string hex_digits(std::string_view bytes);
+
 // For messages: NULL, 12, 'it''s', x'00ff'. Always valid UTF-8 on one line, and cut short when long.
 std::string display(Value value);
 

@@ -41,6 +41,9 @@ class Source {
   // follows FROM) in the window. Throws Error if the column does not hold times: that must never look like an
   // empty day.
   virtual std::string condition_for(const Window& window, const std::string& relation) = 0;
+  // SQL that `=` and IN should find equal to this value, which is not NULL, in a column of this type. They
+  // may match other values too, as under a collation. Nothing if the engine could refuse the comparison.
+  virtual std::optional<std::string> literal(Value value, const ColumnType& type) = 0;
   // Stops the statement on the server. The only method that another thread may call; takes at most 2 seconds.
   virtual void interrupt() noexcept = 0;
 };

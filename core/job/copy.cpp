@@ -1,6 +1,8 @@
+#include "core/job/copy.hpp"
+
 #include <fmt/format.h>
 
-#include "core/data/conformer.hpp"
+#include "core/error.hpp"
 #include "core/job/dropped_rows.hpp"
 #include "core/job/increment_span.hpp"
 #include "core/job/merge_progress.hpp"
@@ -21,7 +23,8 @@ std::optional<std::vector<std::size_t>> positions_of(const std::vector<std::stri
   return positions.empty() ? std::nullopt : std::optional(positions);
 }
 
-// The columns that name a row: the node's key, else the source's, else that of a merge which reads the rows.
+}  // namespace
+
 std::vector<std::size_t> key_of_copy(const Work& work, const SourceQuery& query,
                                      std::span<const Column> columns) {
   std::vector<std::size_t> key;
@@ -32,7 +35,11 @@ std::vector<std::size_t> key_of_copy(const Work& work, const SourceQuery& query,
   for (const Node* merge : merges_that_read(work)) {
     if (auto merged = positions_of(merge->key, columns)) return *merged;
   }
-  return {};
+  if (work.node().kind != NodeKind::mirror) return {};
+  throw Error(ErrorCode::schema,
+              fmt::format("a mirror needs a key, and {} has no primary key{}", query.origin(),
+                          query.primary_key().empty() ? "" : " among the node's `columns`"),
+              "name the columns that tell its rows apart in `key`, or use `kind: full`");
 }
 
 Receipt receipt_of_copy(const Work& work, const Slice& slice, DateSpan span) {
@@ -46,23 +53,41 @@ Receipt receipt_of_copy(const Work& work, const Slice& slice, DateSpan span) {
   return receipt;
 }
 
+void describe_source(Receipt& receipt, const SourceQuery& query, const TableRecord& table) {
+  receipt.sql = query.select();
+  receipt.source = query.table();
+  receipt.whole_source = query.takes_whole_table();
+  receipt.created_after = table.created_after();
+}
+
+Conformer conformer_of_copy(const Work& work, const SourceQuery& query, std::vector<Column> source,
+                            std::vector<Column> target, std::vector<std::size_t> key) {
+  const Node& node = work.node();
+  return {std::move(source),
+          std::move(target),
+          {query.origin(), std::move(key), node.on_bad_value, work.connection(node.from).zone,
+           work.connection(node.to).zone}};
+}
+
+void count_nulled_values(Receipt& receipt, const Conformer& conformer) {
+  if (conformer.bad_values() > 0) receipt.counts["bad_values"] = conformer.bad_values();
+  if (conformer.zero_dates() > 0) receipt.counts["zero_dates"] = conformer.zero_dates();
+}
+
+namespace {
+
 Outcome copy_rows(const Work& work, const TableRecord& table, const Slice& slice, DateSpan span) {
   const Job& job = work.job;
   const Connection& connection = work.connection(job.node.from);
   Receipt receipt = receipt_of_copy(work, slice, span);
   Source& source = work.host.source(connection, job.session_time());
   const SourceQuery query(job, span, &source);
-  receipt.sql = query.select();
-  receipt.source = query.table();
-  receipt.whole_source = query.takes_whole_table();
-  receipt.created_after = table.created_after();
+  describe_source(receipt, query, table);
 
   const auto reader = source.read(receipt.sql);
   const DraftPlan plan = plan_draft(work, table, slice, reader->columns());
   const auto key = key_of_copy(work, query, reader->columns());
-  Conformer conformer(
-      reader->columns(), plan.columns,
-      {query.origin(), key, job.node.on_bad_value, connection.zone, work.connection(job.node.to).zone});
+  Conformer conformer = conformer_of_copy(work, query, reader->columns(), plan.columns, key);
   std::optional<DroppedRows> dropped;
   if (must_keep_every_row(job, table, slice)) dropped.emplace(work, plan, key);
 
@@ -79,9 +104,8 @@ Outcome copy_rows(const Work& work, const TableRecord& table, const Slice& slice
         job, fmt::format("{} is an older increment, and the source no longer has {} of its rows",
                          slice.text(), lost));
   }
-  if (conformer.bad_values() > 0) receipt.counts["bad_values"] = conformer.bad_values();
-  if (conformer.zero_dates() > 0) receipt.counts["zero_dates"] = conformer.zero_dates();
-  return work.publish(*draft, std::move(receipt));
+  count_nulled_values(receipt, conformer);
+  return work.publish(*draft, plan, names_of(selected(plan.columns, key)), std::move(receipt));
 }
 
 }  // namespace

@@ -6,8 +6,24 @@
 #include <tuple>
 
 #include "core/advice.hpp"
+#include "core/error.hpp"
 
 namespace daysync {
+
+std::vector<Column> increment_columns(const TableRecord& from) {
+  const auto& described = from.columns();
+  if (!described) {
+    throw Error(ErrorCode::schema, fmt::format("there is no table {} to merge from", from.name().text()),
+                "check `from`, or run the node that loads it");
+  }
+  std::vector<Column> columns = *described;
+  if (from.publishes().empty()) return columns;
+  for (const auto& [name, value] : from.publishes().back().slice.partition) {
+    if (const auto position = find_column(columns, name))
+      columns.erase(columns.begin() + static_cast<std::ptrdiff_t>(*position));
+  }
+  return columns;
+}
 
 Increments::Increments(const Work& work, const TableRecord& table) : work_(work), table_(table) {
   for (const auto& [partition, holder] : table.holders()) held_.push_back(holder);

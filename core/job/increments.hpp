@@ -17,6 +17,10 @@ struct Gap {
   std::string command;  // that fills it
 };
 
+// The columns of the table that a merge reads, but for its partition's. Throws Error if there is no such
+// table.
+std::vector<Column> increment_columns(const TableRecord& from);
+
 // The increments in the table that a merge reads.
 class Increments {
  public:

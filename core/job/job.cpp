@@ -31,6 +31,8 @@ std::optional<Outcome> lock_and_find_earlier_commit(const Work& work) {
 
 Outcome run_recipe(const Work& work) {
   switch (work.node().kind) {
+    case NodeKind::mirror:
+      return run_mirror(work);
     case NodeKind::merge:
       return run_merge(work);
     case NodeKind::sql:

@@ -6,6 +6,7 @@
 #include "core/data/conformer.hpp"
 #include "core/data/type_widening.hpp"
 #include "core/error.hpp"
+#include "core/job/increments.hpp"
 #include "core/job/merge_order.hpp"
 #include "core/job/target_fit.hpp"
 
@@ -60,25 +61,10 @@ class Merger {
     const bool in_place = order_.base == plan_.slice.partition;
     receipt_.rows = total.inserted + (in_place ? total.updated : order_.base_rows);
     receipt_.counts = {{"inserted", total.inserted}, {"updated", total.updated}};
-    return work_.publish(*draft, receipt_);
+    return work_.publish(*draft, plan_, plan_.key, receipt_);
   }
 
  private:
-  static std::vector<Column> increment_columns(const TableRecord& from) {
-    const auto& described = from.columns();
-    if (!described) {
-      throw Error(ErrorCode::schema, fmt::format("there is no table {} to merge from", from.name().text()),
-                  "check `from`, or run the node that loads it");
-    }
-    std::vector<Column> columns = *described;
-    if (from.publishes().empty()) return columns;
-    for (const auto& [name, value] : from.publishes().back().slice.partition) {
-      if (const auto position = find_column(columns, name))
-        columns.erase(columns.begin() + static_cast<std::ptrdiff_t>(*position));
-    }
-    return columns;
-  }
-
   void refuse_key_faults(const Slice& increment) const {
     const auto fault = work_.warehouse.find_key_fault(increment, key_, version_);
     if (!fault) return;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/job/copy.hpp"
 #include "core/job/job.hpp"
 #include "core/job/script.hpp"
 #include "core/job/source_query.hpp"
@@ -50,8 +51,10 @@ void probe_job(const Job& job, JobHost& host) {
 
   Source& source = host.source(work.connection(job.node.from), job.session_time());
   const SourceQuery query(job, usual_span(job), &source);
-  const auto reader = source.read(fmt::format("SELECT * FROM ({}) AS probe LIMIT 0", query.select()));
-  for (const auto& name : job.node.key) require_column(reader->columns(), name, "key", query.origin());
+  const auto reader = source.read(query.select_among("*", "LIMIT 0"));
+  key_of_copy(work, query, reader->columns());
+  if (job.node.kind == NodeKind::mirror && !job.node.cursor.empty())
+    require_column(reader->columns(), job.node.cursor, "cursor", query.origin());
   const Slice slice = work.target();
   plan_draft(work, TableRecord(work.warehouse, slice.table), slice, reader->columns());
   for (RowBatch rows; reader->next(rows);) {

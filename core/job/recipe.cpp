@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/job/checks.hpp"
 #include "core/text.hpp"
 
 namespace daysync {
@@ -53,7 +54,9 @@ Receipt Work::new_receipt(Receipt::Action action, const Slice& slice) const {
           .forced = job.forced};
 }
 
-Outcome Work::publish(Draft& draft, Receipt receipt) const {
+Outcome Work::publish(Draft& draft, const DraftPlan& plan, const std::vector<std::string>& key,
+                      Receipt receipt) const {
+  check_draft(*this, draft, plan, key, receipt);
   receipt.published_at = host.now();
   draft.publish(receipt);
   return success_of({std::move(receipt)});
@@ -92,6 +95,20 @@ std::vector<std::string> names_of(std::span<const Column> columns) {
   names.reserve(columns.size());
   for (const auto& column : columns) names.push_back(column.name);
   return names;
+}
+
+std::vector<Column> selected(std::span<const Column> columns, std::span<const std::size_t> positions) {
+  std::vector<Column> some;
+  some.reserve(positions.size());
+  for (const std::size_t position : positions) some.push_back(columns[position]);
+  return some;
+}
+
+std::vector<std::size_t> leading_with(std::vector<std::size_t> first, std::size_t width) {
+  for (std::size_t position = 0; position < width; ++position) {
+    if (std::ranges::find(first, position) == first.end()) first.push_back(position);
+  }
+  return first;
 }
 
 }  // namespace daysync

@@ -24,7 +24,9 @@ struct Work {
   Slice target() const { return slice_of(node(), node().to, job.date); }
   // With all that is known before any row is read.
   Receipt new_receipt(Receipt::Action action, const Slice& slice) const;
-  Outcome publish(Draft& draft, Receipt receipt) const;
+  // Judges the node's checks first, whose messages name a row by `key`.
+  Outcome publish(Draft& draft, const DraftPlan& plan, const std::vector<std::string>& key,
+                  Receipt receipt) const;
 };
 
 // Connects to the node's warehouse.
@@ -33,6 +35,7 @@ Work begin_work(const Job& job, JobHost& host);
 std::string command_of(const Job& job);
 
 Outcome run_copy(const Work& work);
+Outcome run_mirror(const Work& work);
 Outcome run_merge(const Work& work);
 Outcome run_script(const Work& work);
 
@@ -45,5 +48,8 @@ std::optional<std::size_t> find_column(std::span<const Column> columns, std::str
 std::size_t require_column(std::span<const Column> columns, std::string_view name, std::string_view role,
                            std::string_view table);
 std::vector<std::string> names_of(std::span<const Column> columns);
+std::vector<Column> selected(std::span<const Column> columns, std::span<const std::size_t> positions);
+// `first`, and then the other positions below `width`.
+std::vector<std::size_t> leading_with(std::vector<std::size_t> first, std::size_t width);
 
 }  // namespace daysync

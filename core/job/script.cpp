@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/error.hpp"
+#include "core/job/checks.hpp"
 #include "core/job/recipe.hpp"
 #include "core/job/table_record.hpp"
 
@@ -49,6 +50,7 @@ Outcome run_script(const Work& work) {
                   error.hint());
     }
   }
+  check_overwrites(work, receipts);
   if (receipts.empty()) receipts.push_back(std::move(whole));
   for (auto& receipt : receipts) receipt.published_at = work.host.now();
   script->commit(receipts);

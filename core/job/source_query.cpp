@@ -88,13 +88,16 @@ SourceQuery::SourceQuery(const Job& job, DateSpan span, Source* source)
   }
 }
 
-std::string SourceQuery::select(const std::string& list, const std::string& also) const {
-  auto conditions = conditions_;
-  if (!also.empty()) conditions.push_back("(" + also + ")");
-  if (conditions.empty() && list == "*" && table_.empty())
+std::string SourceQuery::select() const {
+  if (conditions_.empty() && select_list_ == "*" && table_.empty())
     return fragment_on(job_, job_.node.query, job_.date);
-  return fmt::format("SELECT {} FROM {}{}{}", list, relation_, conditions.empty() ? "" : " WHERE ",
-                     fmt::join(conditions, " AND "));
+  return fmt::format("SELECT {}{}{}", projection(), conditions_.empty() ? "" : " WHERE ",
+                     fmt::join(conditions_, " AND "));
+}
+
+std::string SourceQuery::select_among(std::string_view list, std::string_view clauses) const {
+  return fmt::format("SELECT {} FROM ({}) AS selected{}{}", list, select(), clauses.empty() ? "" : " ",
+                     clauses);
 }
 
 std::string SourceQuery::column(const std::string& name, std::string_view role) const {

@@ -21,9 +21,11 @@ class SourceQuery {
   // Without a source, for `plan`, columns are not checked and a cursor is taken for a time with no zone.
   SourceQuery(const Job& job, DateSpan span, Source* source);
 
-  std::string select() const { return select(select_list_); }
-  // The same rows, or those of them that meet `also`, with other columns.
-  std::string select(const std::string& list, const std::string& also = {}) const;
+  std::string select() const;
+  // `list` of the rows of select(), whose columns it and `clauses`, such as a WHERE, name.
+  std::string select_among(std::string_view list, std::string_view clauses = {}) const;
+  // All of select() that makes a row's values, and nothing that picks rows.
+  std::string projection() const { return select_list_ + " FROM " + relation_; }
   // connection.table; empty for a `query`.
   const std::string& table() const { return table_; }
   // For messages.

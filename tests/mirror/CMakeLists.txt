@@ -1,0 +1,1 @@
+daysync_test(mirror_tests daysync_test_support daysync_mysql daysync_postgres daysync_sqlite)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "core/job/verify.hpp"
+#include "tests/support/test_database.hpp"
+
+namespace daysync::testing {
+
+using Lines = std::vector<std::string>;
+
+// Runs jobs from the connection `src` into `dw`, both real, at 00:30 UTC on the day after their date. A date
+// is a day of November 2016.
+class Nightly {
+ public:
+  Nightly(Engine source_engine, Engine warehouse_engine);
+
+  // The file's `nodes`, one a line.
+  void configure(const std::string& nodes, const std::string& zone = "UTC");
+  Outcome run(const std::string& node, int day, bool forced = false);
+  // "+1 ~2 -3" for a mirror's counts; for a run that did not succeed, its reason.
+  std::string mirror(int day, bool forced = false);
+  VerifyReport verify(const std::string& node, int day);
+  // Of the last run.
+  bool logged(std::string_view text) const;
+
+  TestDatabase source;
+  TestDatabase warehouse;
+  std::function<void(std::string_view)> on_log;
+
+ private:
+  Job job(const std::string& node, int day);
+
+  TempDirectory folder_;
+  std::optional<Config> config_;
+  Lines log_;
+  int runs_ = 0;
+};
+
+class OnRoute : public ::testing::TestWithParam<std::tuple<Engine, Engine>>, public Nightly {
+ protected:
+  OnRoute() : Nightly(std::get<0>(GetParam()), std::get<1>(GetParam())) {}
+  // The source's type for a time with no zone.
+  std::string datetime() const { return source.engine() == Engine::postgresql ? "timestamp" : "datetime"; }
+};
+
+inline auto routes_from(const std::vector<Engine>& sources) {
+  return ::testing::Combine(::testing::ValuesIn(sources),
+                            ::testing::Values(Engine::postgresql, Engine::sqlite));
+}
+
+inline std::string route_name(const ::testing::TestParamInfo<std::tuple<Engine, Engine>>& route) {
+  return to_string(std::get<0>(route.param)) + "_to_" + to_string(std::get<1>(route.param));
+}
+
+}  // namespace daysync::testing
