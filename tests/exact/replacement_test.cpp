@@ -100,8 +100,8 @@ class StalledLoad : public Pipeline {
     fill_source(20'000, "int", "1");
     configure_copy();
     ASSERT_TRUE(succeeded(run()));
-    configure_copy(fmt::format(", where: 'case when id < 20000 then true else {} is not null end'",
-                               from(Engine::mysql) ? "sleep(id)" : "pg_sleep(id)"));
+    configure_copy(fmt::format(", where: 'case when id < 20000 then true else {} end'",
+                               from(Engine::mysql) ? "sleep(id) = 0" : "pg_sleep(id) is not null"));
     source.execute("update t set v = 2");
     loader.emplace(project.command({"rerun", "--date", first_day}));
     ASSERT_TRUE(eventually([&] { return !sleepers().empty() || !loader->running(); }));
