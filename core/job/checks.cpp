@@ -183,13 +183,12 @@ std::string assertion_fault(RowReader& result) {
   return any_row ? "" : "no row";
 }
 
-// ${rows} is a name of its own, so that it can be given an alias. `relation` is empty if there are no rows.
+// ${rows} is a name of its own, so that it can be given an alias.
 void check_assertions(const Work& work, const std::string& relation) {
   const Node& node = work.node();
   Params params = node.params;
-  if (!relation.empty()) params["rows"] = "daysync_rows";
-  const std::string with =
-      relation.empty() ? "" : fmt::format("WITH daysync_rows AS (SELECT * FROM {}) ", relation);
+  params["rows"] = "daysync_rows";
+  const std::string with = fmt::format("WITH daysync_rows AS (SELECT * FROM {}) ", relation);
   for (const std::string& assertion : node.checks.assertions) {
     const std::string query =
         as_fragment(expand_parameters(assertion, {work.job.date, node.schedule.time_of_day, &params}),
@@ -219,13 +218,9 @@ void check_draft(const Work& work, Draft& draft, const DraftPlan& plan, const st
 }
 
 void check_overwrites(const Work& work, std::span<const Receipt> receipts) {
+  if (receipts.empty()) return;
   const Checks& checks = work.node().checks;
   const bool names_columns = !checks.not_null.empty() || !checks.unique.empty();
-  if (receipts.empty() && (counts_rows(checks) || names_columns)) {
-    throw Error(ErrorCode::config,
-                "the node's `checks` have no rows to judge, as its SQL has no `insert overwrite`",
-                "use `assert`");
-  }
   std::vector<Unpublished> targets;
   for (const Receipt& receipt : receipts) {
     const Slice& slice = receipt.slice;
@@ -238,8 +233,9 @@ void check_overwrites(const Work& work, std::span<const Receipt> receipts) {
     }
   }
   check_columns(work, targets);
+  if (checks.assertions.empty()) return;
   const Dialect& dialect = work.connection(work.node().to).connector->dialect;
-  check_assertions(work, receipts.empty() ? "" : slice_relation(dialect, receipts.back().slice));
+  check_assertions(work, slice_relation(dialect, receipts.back().slice));
 }
 
 }  // namespace daysync

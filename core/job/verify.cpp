@@ -33,7 +33,7 @@ class Comparison {
         order_(leading_with(key, plan.columns.size())),
         names_(names_of(selected(plan.columns, order_))),
         key_width_(key.empty() ? order_.size() : key.size()),
-        report_{.slice = plan.slice, .held_date = holder.date, .read_at = holder.read_at} {}
+        report_{.slice = plan.slice, .held_date = holder.date} {}
 
   std::size_t width() const { return order_.size(); }
   std::size_t key_width() const { return key_width_; }
@@ -229,11 +229,15 @@ bool can_verify(const Node& node) {
   return node.copies() || node.kind == NodeKind::merge;
 }
 
-VerifyReport verify_job(const Job& job, JobHost& host) {
-  if (!can_verify(job.node)) {
+void require_verifiable(const Node& node) {
+  if (!can_verify(node)) {
     throw Error(ErrorCode::usage, fmt::format("{} is a {} node, which has no source to compare with",
-                                              job.node.name, to_string(job.node.kind)));
+                                              node.name, to_string(node.kind)));
   }
+}
+
+VerifyReport verify_job(const Job& job, JobHost& host) {
+  require_verifiable(job.node);
   const Work work = begin_work(job, host);
   if (job.node.kind == NodeKind::merge) {
     const MergeProgress progress(work, job.node, job.date);

@@ -33,7 +33,6 @@ struct VerifyReport {
   Slice slice;
   std::string source;  // what it was compared with
   BizDate held_date;   // of the target's rows; another than the job's once a later run has replaced them
-  Instant read_at;     // when they were read
   std::int64_t source_rows = 0;
   std::int64_t target_rows = 0;
   std::int64_t changed = 0;
@@ -49,6 +48,8 @@ struct VerifyReport {
 
 // Whether the node has a source or an increment to be compared with.
 bool can_verify(const Node& node);
+// Throws Error(usage) unless it has.
+void require_verifiable(const Node& node);
 
 // Compares what the job published with what it would read now, value by value and in bounded memory, changing
 // nothing. A merge is compared with its date's increment. Throws Error if there is nothing to compare, or if

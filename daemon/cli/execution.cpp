@@ -9,6 +9,7 @@
 #include "daemon/api/api.hpp"
 #include "daemon/api/documents.hpp"
 #include "daemon/api/file_commands.hpp"
+#include "daemon/api/verification.hpp"
 #include "daemon/cli/hosting.hpp"
 #include "daemon/cli/progress_display.hpp"
 #include "daemon/connectors.hpp"
@@ -64,6 +65,16 @@ Json call_engine(const StateFolder& folder, const std::shared_ptr<const Config>&
   throw folder.taken();
 }
 
+Json verify(const std::shared_ptr<const Config>& config, const Invocation& invocation) {
+  const StateFolder folder(config->state_dir);
+  folder.become_owner();
+  folder.create();  // for scratch files
+  return verify_nodes(*config, invocation.arguments, [&](Json arguments) {
+    Invocation rerun{.command = "rerun", .arguments = std::move(arguments), .json = invocation.json};
+    return call_engine(folder, config, {}, rerun);
+  });
+}
+
 }  // namespace
 
 Json execute(Invocation invocation) {
@@ -77,6 +88,7 @@ Json execute(Invocation invocation) {
   if (!config) return problems_document(loaded.problems);
   if (command == "check") return check_file(*config, invocation.arguments);
   if (command == "plan") return plan_file(*config, invocation.arguments);
+  if (command == "verify") return verify(config, invocation);
   StateFolder(config->state_dir).become_owner();
   serve(config, invocation.arguments.value("schedule", true));
   return {{"ok", true}};

@@ -9,6 +9,7 @@
 #include "core/config/loader.hpp"
 #include "core/text.hpp"
 #include "daemon/cli/table.hpp"
+#include "daemon/cli/verification_text.hpp"
 #include "daemon/system/terminal_text.hpp"
 
 namespace daysync {
@@ -224,6 +225,7 @@ std::string render_result(const Invocation& invocation, const Json& document) {
   if (command == "why") return render_why(document);
   if (command == "check") return render_check(document);
   if (command == "plan") return render_plan(document);
+  if (command == "verify") return render_verification(document);
   if (command == "reload") {
     return fmt::format("Reloaded {} from {}.\n", counted(document.at("nodes"), "node"),
                        field(document, "file"));
