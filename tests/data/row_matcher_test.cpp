@@ -11,6 +11,8 @@
 #include <map>
 #include <random>
 
+#include "core/data/row_spool.hpp"
+#include "core/data/value_order.hpp"
 #include "core/error.hpp"
 #include "tests/support/files.hpp"
 #include "values.hpp"
@@ -96,6 +98,38 @@ TEST_F(Matching, AgreesWithAModelAtEveryMemorySize) {
     EXPECT_EQ(differences(matcher), expected) << memory;
     EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
   }
+}
+
+TEST(Precedes, OrdersNumbersByValueWithNullFirst) {
+  const std::vector<std::vector<Value>> ascending{
+      {Value(), decimal("-Infinity"), decimal("-10"), decimal("-9.5"), decimal("0"), decimal("0.05"),
+       decimal("0.5"), decimal("9"), decimal("10.0"), decimal("Infinity"), decimal("NaN")},
+      {Value(), float64(-HUGE_VAL), integer(1), float64(1.5), integer(2), float64(std::nan("")), text("0"),
+       text("é")}};
+  for (const auto& values : ascending) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      for (std::size_t j = 0; j < values.size(); ++j)
+        EXPECT_EQ(precedes(values[i], values[j]), i < j) << i << " " << j;
+    }
+  }
+}
+
+TEST_F(Matching, ASpoolGivesBackEveryRowInOrder) {
+  RowSpool spool(scratch.path(), 2);
+  const auto filler = [](std::int64_t number) {
+    return std::string(number == 500 ? 1'000'000 : number % 300, 'x');
+  };
+  for (std::int64_t number = 0; number < 5000; ++number)
+    spool.add(std::array{integer(number), text(filler(number))});
+  std::int64_t number = 0;
+  while (spool.next(rows)) {
+    for (std::size_t i = 0; i < rows.size(); ++i, ++number) {
+      ASSERT_TRUE(same_value(rows.row(i)[0], integer(number)) &&
+                  same_value(rows.row(i)[1], text(filler(number))))
+          << number;
+    }
+  }
+  EXPECT_EQ(number, 5000);
 }
 
 TEST_F(Matching, ComparesRowsFarLargerThanItsMemory) {
