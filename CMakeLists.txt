@@ -22,7 +22,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(SQLite3 REQUIRED)
+find_package(SQLite3 3.37 REQUIRED)
 
 add_subdirectory(core)
 add_subdirectory(connectors)

@@ -18,8 +18,6 @@ class CopyWriter {
     std::vector<Column> columns;  // as `into` has them
     bool partition_is_text = true;
     bool freeze = false;
-    std::string shown_as;          // the table's name in messages
-    std::vector<std::string> key;  // the columns that name a row in messages
   };
 
   CopyWriter(Session& session, Target target);
@@ -28,8 +26,6 @@ class CopyWriter {
 
  private:
   void begin_copy();
-  void check_unchanged(const RowBatch& rows, std::size_t column);
-  std::string place_of(const RowBatch& rows, std::size_t row) const;
 
   Session& session_;
   Target target_;
@@ -37,7 +33,6 @@ class CopyWriter {
   std::string buffer_;
   std::string logged_;
   bool binary_ = true;
-  std::size_t earlier_rows_ = 0;
   std::size_t bytes_in_copy_ = 0;
 };
 

@@ -7,6 +7,7 @@
 
 #include "connectors/postgres/copy_reader.hpp"
 #include "connectors/postgres/names.hpp"
+#include "connectors/postgres/stored_form.hpp"
 #include "connectors/postgres/table_change.hpp"
 #include "connectors/postgres/transaction.hpp"
 #include "connectors/postgres/types.hpp"
@@ -41,18 +42,29 @@ std::vector<Column> key_columns(const DraftPlan& plan) {
   return key;
 }
 
-// What CopyWriter asks of a batch, asked of an increment.
+// What stored_form() asks of a batch, asked of an increment. Two spellings of one key would also be one row.
 void refuse_alterations(Session& session, const Slice& increment, const Column& from, const Column& to,
                         const std::vector<Column>& key) {
-  if (from.type.declared == to.type.declared || (to.type.kind != TypeKind::other && !is_padded(to.type)))
-    return;
-  const std::string text = as_text(quote(from.name), from.type);
-  const std::string stored = own_text(fmt::format("({})::{}", text, spelling(to.type)));
-  const std::vector<std::string> names = column_names(key);
+  if (from.type.declared == to.type.declared || !may_alter(to.type)) return;
+  const std::string text = fmt::format("({}) COLLATE \"C\"", as_text(quote(from.name), from.type));
+  const std::string stored =
+      fmt::format("({}) COLLATE \"C\"", own_text(fmt::format("({})::{}", text, spelling(to.type))));
+  const std::vector<std::string> names = names_of(key);
+  std::string altered = is_another_value(to.type, "_daysync_sent", "_daysync_stored");
+  std::string spellings;
+  if (std::ranges::find(names, from.name) != names.end()) {
+    spellings = fmt::format(
+        ", min({0}) OVER (PARTITION BY {1}) <> max({0}) OVER (PARTITION BY {1}) AS _daysync_clash", text,
+        stored);
+    altered += " OR _daysync_clash";
+  }
   const auto reader = read_select_apart(
-      session, fmt::format("SELECT {}, {}, {} FROM {} WHERE {} AND {} <> ({}) COLLATE \"C\" LIMIT 1",
-                           quoted_list(sql_dialect, names), text, stored, quote(increment.table),
-                           partition_condition(sql_dialect, increment.partition), text, stored));
+      session,
+      fmt::format("SELECT {0}, _daysync_sent, _daysync_stored FROM (SELECT {0}, {1} AS _daysync_sent, {2} AS "
+                  "_daysync_stored{3} FROM {4} OFFSET 0) AS v WHERE _daysync_sent <> _daysync_stored AND "
+                  "({5}) LIMIT 1",
+                  quoted_list(sql_dialect, names), text, stored, spellings,
+                  slice_rows(sql_dialect, increment), altered));
   RowBatch found;
   if (!reader->next(found)) return;
   const std::span<const Value> row = found.row(0);
@@ -97,7 +109,7 @@ SelectedRows select_for(const Table& into, const Slice& from, std::span<const Co
     values.push_back(conversion(name, column.type, column_named(targets, column.name, into.name).type) +
                      " AS " + name);
   }
-  return {.columns = column_names(columns),
+  return {.columns = names_of(columns),
           .select = fmt::format("SELECT {} FROM {}", fmt::join(values, ", "), slice_rows(sql_dialect, from))};
 }
 
@@ -124,8 +136,7 @@ TableName create_temporary(Session& session, std::span<const Column> columns) {
 }
 
 CopyWriter::Target copy_target(const DraftPlan& plan, Slice into) {
-  return {
-      .into = std::move(into), .columns = plan.columns, .shown_as = plan.slice.table.text(), .key = plan.key};
+  return {.into = std::move(into), .columns = plan.columns};
 }
 
 bool partition_is_text(const Table& table, const Partition& partition) {
@@ -182,7 +193,7 @@ std::int64_t replace_rows(WarehouseSession& session, const Table& table, const S
 bool index_key(Session& session, const TableName& table, const DraftPlan& plan) {
   const std::vector<Column> key = key_columns(plan);
   if (key.empty() || std::ranges::any_of(key, is_compared_as_text, &Column::type)) return false;
-  const std::vector<std::string> names = column_names(key);
+  const std::vector<std::string> names = names_of(key);
   const Result found = session.run(select_key_index, {quote(table), array_text(names)});
   if (found.flag(0, 1) || !found.flag(0, 0)) return found.flag(0, 1);
   // A B-tree refuses a value of over 2,700 bytes.
@@ -209,8 +220,8 @@ FoldCounts fold_rows(WarehouseSession& session, const Slice& target, const Draft
   const TableName newest = create_temporary(session, plan.columns);
   session.execute(fmt::format("INSERT INTO {} {}", quote(newest),
                               select_newest(session.sql(), from, table->columns(), plan, rule)));
-  session.run(fmt::format("ANALYZE {} ({})", quote(newest),
-                          quoted_list(sql_dialect, column_names(key_columns(plan)))));
+  session.run(
+      fmt::format("ANALYZE {} ({})", quote(newest), quoted_list(sql_dialect, names_of(key_columns(plan)))));
   const FoldCounts counts = with_safe_joins(session, target, indexed, [&] {
     return fold_into_slice(session.sql(), target, quote(newest), plan, rule);
   });

@@ -7,7 +7,6 @@
 
 #include "connectors/postgres/binary_format.hpp"
 #include "connectors/postgres/types.hpp"
-#include "core/data/utf8.hpp"
 #include "core/data/value_text.hpp"
 
 namespace daysync::postgres {
@@ -82,10 +81,7 @@ void append_text_field(std::string& out, Value value) {
 RowEncoder::RowEncoder(std::span<const Column> columns, const Partition& partition, bool partition_is_text)
     : partition_is_text_(partition_is_text),
       width_(static_cast<std::int16_t>(columns.size() + partition.size())) {
-  for (const Column& column : columns) {
-    fields_.push_back({.wire = wire_of(column.type),
-                       .length = static_cast<std::size_t>(column.type.precision.value_or(0))});
-  }
+  for (const Column& column : columns) wires_.push_back(wire_of(column.type));
   for (const PartitionValue& part : partition) {
     append_bytes_field(binary_ending_, part.value);
     append_escaped(text_ending_, part.value);
@@ -114,7 +110,6 @@ RowEncoder::Wire RowEncoder::wire_of(const ColumnType& type) {
     case TypeKind::decimal:
       return Wire::numeric;
     case TypeKind::text:
-      return is_padded(type) ? Wire::padded : Wire::bytes;
     case TypeKind::json:
     case TypeKind::binary:
       return Wire::bytes;
@@ -124,20 +119,15 @@ RowEncoder::Wire RowEncoder::wire_of(const ColumnType& type) {
   if (type.declared == "uuid") return Wire::uuid;
   if (type.declared == "interval") return Wire::interval;
   if (type.declared == "jsonb") return Wire::jsonb;
-  return is_enum(type) ? Wire::label : Wire::text_only;
+  return is_enum(type) ? Wire::bytes : Wire::text_only;
 }
 
-bool RowEncoder::may_alter(std::size_t column, bool binary) const {
-  const Wire wire = fields_[column].wire;
-  return wire >= (binary ? Wire::jsonb : Wire::padded);
-}
-
-bool RowEncoder::append_field(std::string& out, Field field, Value value) {
+bool RowEncoder::append_field(std::string& out, Wire wire, Value value) {
   // A value of another kind than its column's is left to the server to read.
-  const bool wants_real = field.wire == Wire::float32 || field.wire == Wire::float64;
+  const bool wants_real = wire == Wire::float32 || wire == Wire::float64;
   const bool is_real = value.kind() == ValueKind::float32 || value.kind() == ValueKind::float64;
-  if (value.has_bytes() != (field.wire >= Wire::numeric) || is_real != wants_real) return false;
-  switch (field.wire) {
+  if (value.has_bytes() != (wire >= Wire::numeric) || is_real != wants_real) return false;
+  switch (wire) {
     case Wire::boolean:
       return append_narrow_field<std::int8_t>(out, value.number());
     case Wire::int16:
@@ -155,10 +145,7 @@ bool RowEncoder::append_field(std::string& out, Field field, Value value) {
     case Wire::numeric:
       return append_numeric_field(out, value.bytes());
     case Wire::bytes:
-    case Wire::label:
       return append_bytes_field(out, value.bytes());
-    case Wire::padded:
-      return utf8_length(value.bytes()) == field.length && append_bytes_field(out, value.bytes());
     case Wire::uuid:
       return append_uuid_field(out, value.bytes());
     case Wire::interval:
@@ -181,7 +168,7 @@ bool RowEncoder::append_binary(std::string& out, const RowBatch& rows) const {
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (row[i].is_null()) {
         append_integer<std::int32_t>(out, -1);
-      } else if (!append_field(out, fields_[i], row[i])) {
+      } else if (!append_field(out, wires_[i], row[i])) {
         return false;
       }
     }

@@ -21,12 +21,8 @@ class RowEncoder {
   bool append_binary(std::string& out, const RowBatch& rows) const;
   void append_text(std::string& out, const RowBatch& rows) const;
 
-  // Whether the server might alter or refuse a value of the column that is sent in that format.
-  bool may_alter(std::size_t column, bool binary) const;
-
  private:
-  // Those from `numeric` on have bytes; from `padded` on, text may be altered or refused, and from `jsonb`
-  // on, binary too.
+  // Those from `numeric` on have bytes.
   enum class Wire : std::uint8_t {
     boolean,
     int16,
@@ -37,22 +33,16 @@ class RowEncoder {
     date,
     numeric,
     bytes,
-    padded,
     uuid,
     interval,
     jsonb,
-    label,
     text_only
-  };
-  struct Field {
-    Wire wire;
-    std::size_t length;  // of a padded text, in characters
   };
 
   static Wire wire_of(const ColumnType& type);
-  static bool append_field(std::string& out, Field field, Value value);
+  static bool append_field(std::string& out, Wire wire, Value value);
 
-  std::vector<Field> fields_;
+  std::vector<Wire> wires_;
   bool partition_is_text_;
   std::int16_t width_;
   std::string binary_ending_;

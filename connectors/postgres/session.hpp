@@ -62,6 +62,7 @@ class Session {
   void end_copy_in();
 
   void begin_copy_out(const std::string& statement);
+  bool copying_out() const { return copy_ == Copy::out; }
   // One row, which lasts until the next call; nothing once the server has confirmed the end.
   std::optional<std::string_view> get();
 

@@ -33,6 +33,31 @@ std::string edge_literal(const DayEdge& edge, TypeKind kind) {
   return fmt::format("TIMESTAMPTZ '{}+00'", Zone().wall_clock(edge.instant));
 }
 
+std::string range_of(const std::string& time, TypeKind kind, const Window& window) {
+  const std::string before = fmt::format("{} < {}", time, edge_literal(window.until, kind));
+  return window.from ? fmt::format("{} >= {} AND {}", time, edge_literal(*window.from, kind), before)
+                     : before;
+}
+
+// Each value is read as a date, a wall clock or an instant, by its form, and any other fails the statement.
+// A fraction is left out, as the server would round it, perhaps into the next day.
+std::string range_of_text(const Window& window) {
+  const std::string text = fmt::format("({}::text COLLATE \"C\")", window.column);
+  const std::string seconds = fmt::format("regexp_replace({}, '[.][0-9]+', '')", text);
+  const std::string date = "^[0-9]{4}-[0-9]{2}-[0-9]{2}";
+  const std::string clock = date + "[ T]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?";
+  const std::string complaint =
+      fmt::format("{} || left({}, 80) || ', which is not a time such as 2016-11-14 10:00:00'",
+                  literal("the cursor " + window.column + " holds "), text);
+  return fmt::format(
+      "CASE WHEN {0} ~ '{1}$' THEN {2} WHEN {0} ~ '{3}$' THEN {4} WHEN {0} ~ "
+      "'{1}(Z|[+-][0-9]{{2}}(:?[0-9]{{2}})?)$' THEN {5} "
+      "ELSE ({6})::date < 'infinity' END",
+      text, clock, range_of(seconds + "::timestamp", TypeKind::timestamp, window), date,
+      range_of(text + "::date", TypeKind::date, window),
+      range_of(seconds + "::timestamptz", TypeKind::instant, window), complaint);
+}
+
 class PostgresSource final : public Source {
  public:
   PostgresSource(const Endpoint& endpoint, const SessionTime& time, SqlLog log)
@@ -62,17 +87,17 @@ class PostgresSource final : public Source {
   std::string condition_for(const Window& window, const std::string& relation) override {
     const ColumnType type =
         describe_select(session_, fmt::format("SELECT {} FROM {}", window.column, relation)).at(0).type;
-    if (type.kind != TypeKind::date && type.kind != TypeKind::timestamp && type.kind != TypeKind::instant) {
+    if (type.kind != TypeKind::date && type.kind != TypeKind::timestamp && type.kind != TypeKind::instant &&
+        type.kind != TypeKind::text) {
       throw session_.error(
           ErrorCode::schema,
           fmt::format("{} has the type {}, so it cannot tell which day a row belongs to", window.column,
                       spelling(type)),
           "use a date, timestamp or timestamptz column, or choose the day's rows with `where`");
     }
-    const std::string until = edge_literal(window.until, type.kind);
-    if (!window.from) return fmt::format("({0} < {1} OR {0} IS NULL)", window.column, until);
-    return fmt::format("({0} >= {1} AND {0} < {2})", window.column, edge_literal(*window.from, type.kind),
-                       until);
+    const std::string range =
+        type.kind == TypeKind::text ? range_of_text(window) : range_of(window.column, type.kind, window);
+    return window.from ? fmt::format("({})", range) : fmt::format("({} OR {} IS NULL)", range, window.column);
   }
 
   // A string takes the type of the column that it is compared with.

@@ -7,6 +7,7 @@
 #include <array>
 #include <set>
 
+#include "connectors/postgres/dependent_views.hpp"
 #include "connectors/postgres/locks.hpp"
 #include "connectors/postgres/names.hpp"
 #include "connectors/postgres/refreeze.hpp"
@@ -19,13 +20,6 @@ namespace {
 
 constexpr std::array<std::string_view, 6> system_columns{"cmax", "cmin", "ctid", "tableoid", "xmax", "xmin"};
 
-constexpr const char* select_views_on_column = R"(
-SELECT DISTINCT r.ev_class::regclass::text
-FROM (SELECT relid::oid FROM pg_partition_tree($1::oid) UNION SELECT $1::oid) AS family
-JOIN pg_attribute AS a ON a.attrelid = relid AND a.attname = $2::text
-JOIN pg_depend AS d ON d.refclassid = 'pg_class'::regclass AND (d.refobjid, d.refobjsubid) = (a.attrelid, a.attnum)
-JOIN pg_rewrite AS r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid ORDER BY 1)";
-
 bool names_column(std::span<const Column> columns, const std::string& name) {
   return std::ranges::find(columns, name, &Column::name) != columns.end();
 }
@@ -33,16 +27,6 @@ bool names_column(std::span<const Column> columns, const std::string& name) {
 Error changed_meanwhile(const Session& session, const TableName& table) {
   return session.error(ErrorCode::unavailable,
                        fmt::format("another session changed or dropped {} during the run", table.text()));
-}
-
-void refuse_views_on(Session& session, const Table& table, const Column& wider) {
-  const std::vector<std::string> views =
-      session.run(select_views_on_column, {table.oid, wider.name}).first_column();
-  if (views.empty()) return;
-  throw session.error(ErrorCode::schema,
-                      fmt::format("column \"{}\" of {} must become {}, but views use it: {}", wider.name,
-                                  table.name.text(), spelling(wider.type), fmt::join(views, ", ")),
-                      "drop the views, run again, and create them anew");
 }
 
 std::string alter_statement(const Table& table, const TableChange& change) {
@@ -143,13 +127,13 @@ TableChange remaining_change(Session& session, const Table& table, const DraftPl
         continue;
       } else if (present != nullptr && columns == &plan.change.widened &&
                  holds(column.type, present->column.type)) {
-        refuse_views_on(session, table, column);
         change.widened.push_back(column);
       } else {
         throw changed_meanwhile(session, table.name);
       }
     }
   }
+  require_movable_views(session, table, change.widened);
   return change;
 }
 
@@ -157,7 +141,9 @@ Table fit_table(Session& session, const DraftPlan& plan) {
   Table table = existing_table(session, plan.slice.table);
   const TableChange change = remaining_change(session, table, plan);
   if (change.added.empty() && change.widened.empty()) return table;
-  keep_rows_visible(session, table, [&] { session.execute(alter_statement(table, change)); });
+  carry_views_over(session, table, change.widened, [&] {
+    keep_rows_visible(session, table, [&] { session.execute(alter_statement(table, change)); });
+  });
   return existing_table(session, plan.slice.table);
 }
 

@@ -7,6 +7,7 @@
 #include "connectors/postgres/row_changes.hpp"
 #include "connectors/postgres/script.hpp"
 #include "connectors/postgres/staged_draft.hpp"
+#include "connectors/postgres/stored_form.hpp"
 #include "connectors/postgres/table_change.hpp"
 #include "connectors/postgres/transaction.hpp"
 #include "connectors/postgres/warehouse_session.hpp"
@@ -18,7 +19,7 @@ namespace {
 class PostgresWarehouse final : public Warehouse {
  public:
   PostgresWarehouse(const Endpoint& endpoint, const SessionTime& time, SqlLog log)
-      : session_(endpoint, time, std::move(log)) {}
+      : endpoint_(endpoint), time_(time), session_(endpoint, time, std::move(log)) {}
 
   TableName resolve(const TableName& table) override { return session_.resolve(table); }
 
@@ -39,6 +40,16 @@ class PostgresWarehouse final : public Warehouse {
 
   std::vector<Column> columns_for(std::span<const Column> columns, const Partition& partition) override {
     return new_table_columns(session_, columns, partition);
+  }
+
+  std::vector<StoredForm> stored_forms(std::span<const Column> source,
+                                       std::span<const Column> target) override {
+    std::vector<StoredForm> forms;
+    forms.reserve(target.size());
+    for (std::size_t i = 0; i < target.size(); ++i)
+      forms.push_back(
+          stored_form(source[i].type, target[i].type, [this]() -> Session& { return idle_session(); }));
+    return forms;
   }
 
   std::int64_t count(const Slice& slice, std::optional<std::int64_t> limit) override {
@@ -90,6 +101,13 @@ class PostgresWarehouse final : public Warehouse {
   void interrupt() noexcept override { session_.interrupt(); }
 
  private:
+  // A connection takes no statement while rows are read from it.
+  Session& idle_session() {
+    if (!session_.copying_out()) return session_;
+    if (!spare_session_) spare_session_.emplace(endpoint_, time_, nullptr);
+    return *spare_session_;
+  }
+
   Table required_table(const TableName& name) {
     std::optional<Table> table = find_table(session_, name);
     if (!table) throw session_.error(ErrorCode::schema, "there is no table " + name.text());
@@ -114,7 +132,10 @@ class PostgresWarehouse final : public Warehouse {
     }
   }
 
+  Endpoint endpoint_;
+  SessionTime time_;
   WarehouseSession session_;
+  std::optional<Session> spare_session_;
 };
 
 }  // namespace

@@ -178,6 +178,15 @@ Statement Database::prepare(std::string_view sql) const {
   return statement;
 }
 
+std::vector<std::string> Database::plan_of(const Statement& statement) const {
+  std::vector<std::string> lines;
+  if (sqlite3_stmt_isexplain(statement.handle()) != 0) return lines;
+  constexpr int detail = 3;
+  Statement plan = prepare(fmt::format("EXPLAIN QUERY PLAN {}", sqlite3_sql(statement.handle())));
+  while (plan.step()) lines.emplace_back(plan.text(detail));
+  return lines;
+}
+
 void Database::execute(const std::string& sql) const {
   check(sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr));
 }

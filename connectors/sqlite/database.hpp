@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/data/value.hpp"
 
@@ -75,6 +76,8 @@ class Database {
 
   // Exactly one statement.
   Statement prepare(std::string_view sql) const;
+  // The lines of EXPLAIN QUERY PLAN, for a statement that has been prepared.
+  std::vector<std::string> plan_of(const Statement& statement) const;
   // Any number of statements; their results are discarded.
   void execute(const std::string& sql) const;
   // Switches the file to a write-ahead log that is synced at each commit. Outside any transaction.

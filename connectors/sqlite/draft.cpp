@@ -15,7 +15,7 @@ class SqliteDraft final : public Draft {
   SqliteDraft(Session& session, DraftPlan plan)
       : session_(session), publication_(session), plan_(std::move(plan)) {
     const Slice& slice = plan_.slice;
-    const std::vector<std::string> names = column_names(plan_.columns);
+    const std::vector<std::string> names = names_of(plan_.columns);
     const bool starts_afresh = plan_.base != slice.partition;
     // Old rows go first, so that they are neither widened nor indexed.
     if (starts_afresh && !plan_.change.create) delete_slice(session, slice);
@@ -116,7 +116,7 @@ class SqliteDraft final : public Draft {
     const std::string select = select_newest(session_, increment, all, plan_, rule);
     Slice staged = create_staging_table(session_, "newest", plan_.columns);
     if (fits_unseen) {
-      insert_into_slice(session_, staged, column_names(plan_.columns), select);
+      insert_into_slice(session_, staged, names_of(plan_.columns), select);
     } else {
       copy_converting(session_, select, std::move(from), staged, plan_.columns, increment.text(), plan_.key);
     }

@@ -17,7 +17,7 @@ constexpr std::size_t most_rows_per_insert = 50;
 
 std::string insert_statement(const Session& session, const Slice& slice, std::span<const Column> columns,
                              std::size_t rows) {
-  std::vector<std::string> names = column_names(columns);
+  std::vector<std::string> names = names_of(columns);
   std::vector<std::string> values(columns.size(), "?");
   for (const auto& [column, value] : slice.partition) {
     names.push_back(column);
@@ -28,10 +28,6 @@ std::string insert_statement(const Session& session, const Slice& slice, std::sp
                      quoted_list(dialect, names), fmt::join(tuples, ", "));
 }
 
-ValueConverter converter_to(TypeKind kind) {
-  return {{}, {.kind = kind, .holds_nan = false}, {}, {}};
-}
-
 }  // namespace
 
 void require_partition_fits(const Slice& slice, std::span<const Column> table) {
@@ -39,8 +35,7 @@ void require_partition_fits(const Slice& slice, std::span<const Column> table) {
     const ColumnType& type = column_named(table, name, slice.table).type;
     const Value value = Value::of_bytes(ValueKind::text, text);
     // 20161114 as a number is still that partition's alone; 007 would be 7's as well.
-    if (!alters(affinity_of(type.declared), value) || !converter_to(TypeKind::int64).convert(value).failed())
-      continue;
+    if (!alters(affinity_of(type.declared), value) || CellForm(type).is_plain_integer(value)) continue;
     throw Error(ErrorCode::schema,
                 fmt::format("{}: the {} column \"{}\" would not keep {}", slice.text(), type.declared, name,
                             display(value)),
@@ -55,10 +50,8 @@ RowInserter::RowInserter(Session& session, const Slice& slice, std::vector<Colum
       rows_at_once_(
           std::clamp<std::size_t>(values_per_insert / (columns_.size() + 1), 1, most_rows_per_insert)),
       insert_many_(session.database().prepare(insert_statement(session, slice, columns_, rows_at_once_))),
-      insert_one_(session.database().prepare(insert_statement(session, slice, columns_, 1))),
-      to_integer_(converter_to(TypeKind::int64)),
-      to_real_(converter_to(TypeKind::float64)) {
-  for (const Column& column : columns_) affinities_.push_back(affinity_of(column.type.declared));
+      insert_one_(session.database().prepare(insert_statement(session, slice, columns_, 1))) {
+  for (const Column& column : columns_) forms_.emplace_back(column.type);
   session.log(sqlite3_sql(insert_one_.handle()));
 }
 
@@ -73,8 +66,9 @@ std::optional<RowInserter::Misfit> RowInserter::try_insert(const RowBatch& rows)
     const std::span<const Value> values = rows.row(row);
     const std::span<Value> cells = stored_.add_row();
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      const auto cell = stored(values[column], column);
-      if (!cell) return Misfit{.row = row, .column = column};
+      const auto cell = forms_[column].stored(values[column], stored_);
+      if (!cell || (cell->is_null() && !columns_[column].nullable))
+        return Misfit{.row = row, .column = column};
       cells[column] = *cell;
     }
   }
@@ -89,7 +83,7 @@ void RowInserter::refuse(const RowBatch& rows, Misfit misfit) const {
   const std::span<const Value> values = rows.row(misfit.row);
   std::vector<Value> key;
   for (const std::string& name : naming_.key) {
-    key.push_back(values[column_position(columns_, name, {.name = naming_.table})]);
+    key.push_back(values[require_column(columns_, name, "key", naming_.table)]);
   }
   const Column& column = columns_[misfit.column];
   const std::string place = fmt::format(
@@ -98,54 +92,15 @@ void RowInserter::refuse(const RowBatch& rows, Misfit misfit) const {
   if (values[misfit.column].is_null()) {
     throw Error(ErrorCode::bad_value, place + ": the value is NULL, but the target column is NOT NULL");
   }
-  throw Error(
-      ErrorCode::bad_value,
-      fmt::format("{}: {} does not fit {}: SQLite would store another value", place,
-                  display(values[misfit.column]), display(column.type)),
-      fmt::format("declare the column {}", column.type.kind == TypeKind::decimal ? "DECIMAL_TEXT" : "TEXT"));
+  throw Error(ErrorCode::bad_value,
+              fmt::format("{}: {} does not fit {}: {}", place, display(values[misfit.column]),
+                          display(column.type), CellForm::fault),
+              std::string(forms_[misfit.column].remedy()));
 }
 
 void RowInserter::retype(std::size_t column, const ColumnType& type) {
   columns_[column].type = type;
-  affinities_[column] = affinity_of(type.declared);
-}
-
-std::optional<Value> RowInserter::stored(Value value, std::size_t column) {
-  const Affinity affinity = affinities_[column];
-  switch (value.kind()) {
-    case ValueKind::null:
-      return columns_[column].nullable ? std::optional(value) : std::nullopt;
-    case ValueKind::boolean:
-      value = Value::of_number(ValueKind::integer, value.number());
-      break;
-    case ValueKind::float32:
-      value = Value::of_real(ValueKind::float64, value.real());
-      break;
-    case ValueKind::decimal:
-      if (affinity == Affinity::numeric) return as_number(value);
-      value = Value::of_bytes(ValueKind::text, value.bytes());
-      break;
-    case ValueKind::date:
-    case ValueKind::timestamp:
-    case ValueKind::instant:
-    case ValueKind::duration:
-      spelling_.clear();
-      append_text(spelling_, value);
-      return stored_.keep(ValueKind::text, spelling_);
-    default:
-      break;
-  }
-  if (!alters(affinity, value)) return value;
-  // JSON that is a bare number reads back as the same text, if it is a plain integer.
-  const bool kept = columns_[column].type.kind == TypeKind::json && !to_integer_.convert(value).failed();
-  return kept ? std::optional(value) : std::nullopt;
-}
-
-// SQLite's own conversion of text may be off by a digit, so it is given the number.
-std::optional<Value> RowInserter::as_number(Value decimal) {
-  Converted number = to_integer_.convert(decimal);
-  if (number.failed()) number = to_real_.convert(decimal);
-  return number.failed() ? std::nullopt : std::optional(number.value);
+  forms_[column] = CellForm(type);
 }
 
 void RowInserter::send(Statement& insert, std::size_t first_row, std::size_t count) {

@@ -5,10 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "connectors/sqlite/column_types.hpp"
+#include "connectors/sqlite/cell_form.hpp"
 #include "connectors/sqlite/session.hpp"
 #include "core/data/row_batch.hpp"
-#include "core/data/value_converter.hpp"
 
 namespace daysync::sqlite {
 
@@ -41,22 +40,16 @@ class RowInserter {
   void retype(std::size_t column, const ColumnType& type);
 
  private:
-  // The value in a storage class; nothing if the column cannot keep it.
-  std::optional<Value> stored(Value value, std::size_t column);
-  std::optional<Value> as_number(Value decimal);
   void send(Statement& insert, std::size_t first_row, std::size_t count);
 
   Session& session_;
   std::vector<Column> columns_;
-  std::vector<Affinity> affinities_;
+  std::vector<CellForm> forms_;
   Naming naming_;
   std::size_t rows_at_once_;
   Statement insert_many_;
   Statement insert_one_;
-  ValueConverter to_integer_;
-  ValueConverter to_real_;
   RowBatch stored_;
-  std::string spelling_;
   std::size_t earlier_rows_ = 0;
 };
 

@@ -6,6 +6,7 @@
 
 #include "connectors/sqlite/catalog.hpp"
 #include "connectors/sqlite/column_types.hpp"
+#include "connectors/sqlite/join_indexes.hpp"
 #include "connectors/sqlite/staging_table.hpp"
 #include "connectors/sqlite/statement_reader.hpp"
 #include "connectors/sqlite/table_changes.hpp"
@@ -34,8 +35,10 @@ class SqliteScript final : public Script {
 
   std::int64_t execute(const std::string& statement) override {
     session_.require_lock();
-    session_.log(statement);
-    return prepare_in_transaction(session_.database(), statement).run();
+    return with_join_indexes(session_, statement, [&](const std::string& served) {
+      session_.log(served);
+      return prepare_in_transaction(session_.database(), served).run();
+    });
   }
 
   Overwritten overwrite(const Slice& slice, std::span<const std::string> columns,
@@ -44,7 +47,7 @@ class SqliteScript final : public Script {
     const std::vector<Column> present = table_columns(session_.database(), slice.table.name);
     const bool create = present.empty();
     std::vector<std::string> names(columns.begin(), columns.end());
-    if (names.empty()) names = create ? column_names(result) : written_names(present, slice.partition);
+    if (names.empty()) names = create ? names_of(result) : written_names(present, slice.partition);
     if (names.size() != result.size()) {
       throw Error(ErrorCode::schema,
                   fmt::format("the select gives {} columns, but {} takes {}: {}", result.size(), slice.text(),
@@ -58,7 +61,9 @@ class SqliteScript final : public Script {
     // The select may read the slice, so its rows are put aside first, under no affinity.
     for (Column& column : result) column.type = warehouse_type("");
     const Slice staged = create_staging_table(session_, "selected", result);
-    insert_into_slice(session_, staged, names, select);
+    with_join_indexes(session_, select, [&](const std::string& served) {
+      return insert_into_slice(session_, staged, names, served);
+    });
     prepare_table(session_, slice, {.create = create, .added = std::move(created)});
     delete_slice(session_, slice);
     const std::int64_t rows = insert_into_slice(session_, slice, names, select_slice(dialect, staged, names));

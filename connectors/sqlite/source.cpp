@@ -9,7 +9,7 @@
 #include "connectors/sqlite/statement_reader.hpp"
 #include "connectors/sqlite/text_order.hpp"
 #include "connectors/sqlite/user_sql.hpp"
-#include "core/data/value_text.hpp"
+#include "connectors/sqlite/window.hpp"
 #include "core/engine/source.hpp"
 #include "core/error.hpp"
 #include "core/sql/value_literal.hpp"
@@ -19,8 +19,6 @@ namespace daysync::sqlite {
 namespace {
 
 constexpr std::chrono::seconds source_patience{60};
-// Between two clocks, or a clock and its offset, there are less than this many days.
-constexpr int days_of_slack = 2;
 
 // The storage classes of one column's values.
 class SeenClasses {
@@ -103,16 +101,10 @@ class SqliteSource final : public Source {
     return std::make_unique<StatementReader>(std::move(statement), std::move(columns));
   }
 
-  // Text sorts by the date that it starts with, so a range of text finds the candidates through an index.
   std::string condition_for(const Window& window, const std::string& relation) override {
-    const std::string& column = window.column;
-    require_times(column, relation);
-    const std::string until =
-        fmt::format("{} < '{}' AND {}", column, (window.until.date + days_of_slack + 1).iso(),
-                    is_before(column, window.until));
-    if (!window.from) return fmt::format("({} IS NULL OR ({}))", column, until);
-    return fmt::format("({} >= '{}' AND {} AND NOT {})", column, (window.from->date - days_of_slack).iso(),
-                       until, is_before(column, *window.from));
+    hold_snapshot();
+    require_times(database_, window, relation);
+    return window_condition(window);
   }
 
   std::optional<std::string> literal(Value value, const ColumnType& /*type*/) override {
@@ -128,20 +120,6 @@ class SqliteSource final : public Source {
   // read refreshes the schema, against which the next statement is compiled.
   void hold_snapshot() {
     if (!database_.in_transaction()) database_.execute("BEGIN; SELECT 1 FROM sqlite_schema LIMIT 1");
-  }
-
-  // A value that is no time would be in no day's window, and may sort anywhere.
-  void require_times(const std::string& column, const std::string& relation) {
-    hold_snapshot();
-    Statement stray =
-        prepare_select(database_, fmt::format("SELECT {0} FROM {1} WHERE {0} IS NOT NULL AND {2} LIMIT 1",
-                                              column, relation, is_no_time(column)));
-    if (!stray.step()) return;
-    throw Error(
-        ErrorCode::bad_value,
-        fmt::format("the cursor {} of {} holds {}, which is not a date or time such as 2016-11-14 10:00:00",
-                    column, relation, display(stray.value(0))),
-        "correct the value, or choose the day's rows with a `where` that suits the column");
   }
 
   std::vector<std::string> table_names() const {

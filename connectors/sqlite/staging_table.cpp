@@ -28,7 +28,8 @@ void copy_converting(Session& session, const std::string& select, std::vector<Co
     if (from[i].type == to[i].type) from[i].type.kind = to[i].type.kind = TypeKind::any;
   }
   Conformer::Options options{.table = origin, .source_zone = session.zone(), .target_zone = session.zone()};
-  for (const std::string& name : key) options.key.push_back(column_position(to, name, target.table));
+  for (const std::string& name : key)
+    options.key.push_back(require_column(to, name, "column", target.table.text()));
   Conformer conformer(from, to, std::move(options));
   RowInserter inserter(session, target, std::move(to), {.table = origin, .key = key});
   StatementReader reader(session.database().prepare(select), std::move(from));

@@ -74,7 +74,7 @@ std::vector<Column> stored_columns(std::vector<Column> columns) {
 // SQLite cannot change a column's type. Views name their tables, so they outlive one that is made anew.
 void rebuild_table(Session& session, const TableName& table, const std::string& create,
                    const std::vector<Column>& before, const std::vector<Column>& after) {
-  const std::vector<std::string> names = column_names(before);
+  const std::vector<std::string> names = names_of(before);
   const std::vector<std::string> attached = definitions_of(session, table, "'index', 'trigger'");
   const std::vector<std::string> key = primary_key(session.database(), table.name);
   const Slice whole{.table = table};

@@ -1,6 +1,7 @@
 #include "connectors/sqlite/warehouse.hpp"
 
 #include "connectors/sqlite/catalog.hpp"
+#include "connectors/sqlite/cell_form.hpp"
 #include "connectors/sqlite/draft.hpp"
 #include "connectors/sqlite/script.hpp"
 #include "connectors/sqlite/statement_reader.hpp"
@@ -30,6 +31,14 @@ class SqliteWarehouse final : public Warehouse {
 
   std::vector<Column> columns_for(std::span<const Column> columns, const Partition& partition) override {
     return new_table_columns(columns, partition);
+  }
+
+  std::vector<StoredForm> stored_forms(std::span<const Column> /*source*/,
+                                       std::span<const Column> target) override {
+    std::vector<StoredForm> forms;
+    forms.reserve(target.size());
+    for (const Column& column : target) forms.push_back(stored_form(column.type));
+    return forms;
   }
 
   std::int64_t count(const Slice& slice, std::optional<std::int64_t> limit) override {

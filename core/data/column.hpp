@@ -2,7 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/data/slice.hpp"
 
 namespace daysync {
 
@@ -50,5 +55,16 @@ struct Column {
 
   bool operator==(const Column&) const = default;
 };
+
+// The position of the column with this name, or else of the only one that differs from it just by case.
+std::optional<std::size_t> find_column(std::span<const Column> columns, std::string_view name);
+// The same for a name that the user gave as `role`, such as "merge key". Throws Error, with a suggestion.
+std::size_t require_column(std::span<const Column> columns, std::string_view name, std::string_view role,
+                           std::string_view table);
+// The same for a name that daysync gave.
+const Column& column_named(std::span<const Column> columns, std::string_view name, const TableName& table);
+std::vector<Column> columns_named(std::span<const Column> columns, std::span<const std::string> names,
+                                  const TableName& table);
+std::vector<std::string> names_of(std::span<const Column> columns);
 
 }  // namespace daysync

@@ -11,7 +11,7 @@
 namespace daysync {
 namespace {
 
-std::string bad_value_hint(const ColumnType& source, const Column& target, Value value) {
+std::string remedy_for(const ColumnType& source, const Column& target, Value value) {
   std::string remedy = "correct the value at the source";
   const auto wider = widened(target.type, source);
   // A type is no help to a value that is out of place in its own column, or that the engine cannot store.
@@ -20,8 +20,7 @@ std::string bad_value_hint(const ColumnType& source, const Column& target, Value
       !ValueConverter(source, *wider, {}, {}).convert(value).failed()) {
     remedy = "widen the target column to " + display(*wider);
   }
-  return remedy + (target.nullable ? ", or set `on_bad_value: set-null` to store NULL instead"
-                                   : "; `on_bad_value: set-null` cannot help, as the column is NOT NULL");
+  return remedy;
 }
 
 }  // namespace
@@ -43,7 +42,24 @@ void Conformer::apply(RowBatch& rows) {
       value = conform(rows, row, column);
     }
   }
+  for (std::size_t column = 0; column < options_.stored_forms.size(); ++column) {
+    if (options_.stored_forms[column]) apply_stored_form(rows, column);
+  }
   earlier_rows_ += static_cast<std::int64_t>(rows.size());
+}
+
+void Conformer::apply_stored_form(RowBatch& rows, std::size_t column) {
+  options_.stored_forms[column](rows, column,
+                                [&](std::size_t row, std::string_view fault, std::string_view remedy) {
+                                  if (!nulls_bad_values(column))
+                                    refuse_value(rows, row, column, fault, remedy);
+                                  rows.row(row)[column] = {};
+                                  ++bad_values_;
+                                });
+}
+
+bool Conformer::nulls_bad_values(std::size_t column) const {
+  return options_.on_bad_value == OnBadValue::set_null && target_[column].nullable;
 }
 
 Value Conformer::conform(RowBatch& rows, std::size_t row, std::size_t column) {
@@ -62,13 +78,22 @@ Value Conformer::conform(RowBatch& rows, std::size_t row, std::size_t column) {
   ValueConverter& converter = converters_[column];
   const Converted result = converter.convert(value);
   if (!result.failed()) return converter.owns(result.value) ? rows.keep(result.value) : result.value;
-  if (options_.on_bad_value == OnBadValue::fail || !target.nullable) {
-    refuse(rows, row, column,
-           fmt::format("{} does not fit {}: {}", display(value), display(target.type), result.fault),
-           bad_value_hint(source_[column].type, target, value));
-  }
+  if (!nulls_bad_values(column))
+    refuse_value(rows, row, column, result.fault, remedy_for(source_[column].type, target, value));
   ++bad_values_;
   return {};
+}
+
+void Conformer::refuse_value(const RowBatch& rows, std::size_t row, std::size_t column,
+                             std::string_view fault, std::string_view remedy) const {
+  const Column& target = target_[column];
+  const std::string type = display(target.type);  // may end in a comment that only tells types apart
+  refuse(rows, row, column,
+         fmt::format("{} does not fit {}: {}", display(rows.row(row)[column]),
+                     type.substr(0, type.rfind(" /*")), fault),
+         std::string(remedy) + (target.nullable
+                                    ? ", or set `on_bad_value: set-null` to store NULL instead"
+                                    : "; `on_bad_value: set-null` cannot help, as the column is NOT NULL"));
 }
 
 void Conformer::refuse(const RowBatch& rows, std::size_t row, std::size_t column, const std::string& fault,

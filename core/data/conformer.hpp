@@ -7,6 +7,7 @@
 
 #include "core/data/column.hpp"
 #include "core/data/row_batch.hpp"
+#include "core/data/stored_form.hpp"
 #include "core/data/value_converter.hpp"
 #include "core/time/zone.hpp"
 
@@ -24,6 +25,7 @@ class Conformer {
     OnBadValue on_bad_value = OnBadValue::fail;
     Zone source_zone;  // of columns with no zone, when the other side has one
     Zone target_zone;
+    std::vector<StoredForm> stored_forms;  // Warehouse::stored_forms(), for rows that go there
   };
 
   // `source` and `target` are parallel.
@@ -39,6 +41,10 @@ class Conformer {
  private:
   // What takes the place of a value that its converter did not take as it is.
   Value conform(RowBatch& rows, std::size_t row, std::size_t column);
+  void apply_stored_form(RowBatch& rows, std::size_t column);
+  bool nulls_bad_values(std::size_t column) const;
+  [[noreturn]] void refuse_value(const RowBatch& rows, std::size_t row, std::size_t column,
+                                 std::string_view fault, std::string_view remedy) const;
   [[noreturn]] void refuse(const RowBatch& rows, std::size_t row, std::size_t column,
                            const std::string& fault, const std::string& hint) const;
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/data/slice.hpp"
+#include "core/data/stored_form.hpp"
 #include "core/engine/receipt.hpp"
 #include "core/engine/row_reader.hpp"
 
@@ -55,7 +56,7 @@ struct KeyFault {
 class Draft {
  public:
   virtual ~Draft() = default;
-  // The rows have DraftPlan::columns, and have been through a Conformer.
+  // The rows have DraftPlan::columns, and have been through a Conformer with their stored_forms().
   virtual void append(const RowBatch& rows) = 0;
   // Takes out the base's rows that have these keys. All calls come before the first append().
   virtual void remove(const RowBatch& keys) = 0;
@@ -114,6 +115,10 @@ class Warehouse {
   // The columns that a new table would get for these, as describe() would report them. Throws Error if their
   // names cannot stand side by side, or beside the partition's.
   virtual std::vector<Column> columns_for(std::span<const Column> columns, const Partition& partition) = 0;
+  // For a Conformer between these parallel columns; empty for each that keeps any converted value as it is.
+  // They may be used at any time while the session lasts, even during a draft or a read.
+  virtual std::vector<StoredForm> stored_forms(std::span<const Column> source,
+                                               std::span<const Column> target) = 0;
   // Stops counting at `limit`. The table exists; the partition need not.
   virtual std::int64_t count(const Slice& slice, std::optional<std::int64_t> limit) = 0;
   // Gives back the values that were appended.

@@ -63,10 +63,11 @@ void describe_source(Receipt& receipt, const SourceQuery& query, const TableReco
 Conformer conformer_of_copy(const Work& work, const SourceQuery& query, std::vector<Column> source,
                             std::vector<Column> target, std::vector<std::size_t> key) {
   const Node& node = work.node();
+  auto stored_forms = work.warehouse.stored_forms(source, target);
   return {std::move(source),
           std::move(target),
           {query.origin(), std::move(key), node.on_bad_value, work.connection(node.from).zone,
-           work.connection(node.to).zone}};
+           work.connection(node.to).zone, std::move(stored_forms)}};
 }
 
 void count_nulled_values(Receipt& receipt, const Conformer& conformer) {

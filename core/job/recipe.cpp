@@ -1,13 +1,10 @@
 #include "core/job/recipe.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "core/error.hpp"
 #include "core/job/checks.hpp"
-#include "core/text.hpp"
 
 namespace daysync {
 namespace {
@@ -69,32 +66,6 @@ Outcome success_of(std::vector<Receipt> receipts) {
     outcome.rows = outcome.rows.value_or(0) + receipt.rows;
   }
   return outcome;
-}
-
-std::optional<std::size_t> find_column(std::span<const Column> columns, std::string_view name) {
-  auto found = std::ranges::find(columns, name, &Column::name);
-  if (found == columns.end()) {
-    const auto alike = [&](const Column& column) { return equal_ignoring_case(column.name, name); };
-    if (std::ranges::count_if(columns, alike) != 1) return std::nullopt;
-    found = std::ranges::find_if(columns, alike);
-  }
-  return found - columns.begin();
-}
-
-std::size_t require_column(std::span<const Column> columns, std::string_view name, std::string_view role,
-                           std::string_view table) {
-  if (const auto position = find_column(columns, name)) return *position;
-  const auto names = names_of(columns);
-  const auto suggestion = did_you_mean(name, names);
-  throw Error(ErrorCode::schema, fmt::format("{} \"{}\" is not a column of {}", role, name, table),
-              suggestion.empty() ? fmt::format("its columns are {}", fmt::join(names, ", ")) : suggestion);
-}
-
-std::vector<std::string> names_of(std::span<const Column> columns) {
-  std::vector<std::string> names;
-  names.reserve(columns.size());
-  for (const auto& column : columns) names.push_back(column.name);
-  return names;
 }
 
 std::vector<Column> selected(std::span<const Column> columns, std::span<const std::size_t> positions) {

@@ -42,12 +42,6 @@ Outcome run_script(const Work& work);
 // The success that these committed receipts stand for.
 Outcome success_of(std::vector<Receipt> receipts);
 
-// The position of the column with this name, or else of the only one that differs from it just by case.
-std::optional<std::size_t> find_column(std::span<const Column> columns, std::string_view name);
-// The same for a name that the user gave as `role`, such as "merge key". Throws Error, with a suggestion.
-std::size_t require_column(std::span<const Column> columns, std::string_view name, std::string_view role,
-                           std::string_view table);
-std::vector<std::string> names_of(std::span<const Column> columns);
 std::vector<Column> selected(std::span<const Column> columns, std::span<const std::size_t> positions);
 // `first`, and then the other positions below `width`.
 std::vector<std::size_t> leading_with(std::vector<std::size_t> first, std::size_t width);

@@ -191,7 +191,9 @@ VerifyReport verify_merge(const Work& work, const MergeProgress& progress, const
 
   const auto increments = increments_of_date(work, from, named);
   const Zone& zone = work.connection(node.to).zone;
-  Conformer conformer(columns, plan.columns, {origin, key, OnBadValue::fail, zone, zone});
+  Conformer conformer(
+      columns, plan.columns,
+      {origin, key, OnBadValue::fail, zone, zone, work.warehouse.stored_forms(columns, plan.columns)});
   for (const Receipt& increment : increments)
     comparison.add_source(matcher, *work.warehouse.read(increment.slice, names_of(columns)), conformer);
   comparison.add_target(matcher);

@@ -108,7 +108,7 @@ FoldCounts fold_into_slice(SqlSession& session, const Slice& target, const std::
                   rule.version.empty() ? "" : " AND " + incoming_wins(session, plan, rule)));
   counts.inserted = session.execute(
       fmt::format("{} FROM {} AS incoming WHERE NOT EXISTS (SELECT 1 FROM {} AS present WHERE {})",
-                  insert_head(session, target, column_names(plan.columns)), newest, table, match));
+                  insert_head(session, target, names_of(plan.columns)), newest, table, match));
   return counts;
 }
 

@@ -40,7 +40,7 @@ std::optional<std::string> first_key(SqlSession& session, std::span<const Column
   std::vector<Value> values;
   values.reserve(key.size());
   for (std::size_t i = 0; i < key.size(); ++i) values.push_back(key_value(rows.front().at(i), key[i].type));
-  return display_key(column_names(key), values);
+  return display_key(names_of(key), values);
 }
 
 std::string select_null_keys(const SqlSession& session, const Slice& slice, std::span<const Column> key) {
@@ -82,7 +82,7 @@ std::string select_unsettled(const SqlSession& session, const Slice& slice, std:
   }
   std::vector<std::string> inner_key;
   for (const Column& column : key)
-    inner_key.push_back(inner_name(column_position(columns, column.name, slice.table)));
+    inner_key.push_back(inner_name(require_column(columns, column.name, "column", slice.table.text())));
   return select_repeated(
       fmt::to_string(fmt::join(inner_key, ", ")),
       fmt::format("(SELECT DISTINCT {} FROM {}) AS newest", fmt::join(values, ", "),
@@ -90,38 +90,6 @@ std::string select_unsettled(const SqlSession& session, const Slice& slice, std:
 }
 
 }  // namespace
-
-std::vector<std::string> column_names(std::span<const Column> columns) {
-  std::vector<std::string> names;
-  names.reserve(columns.size());
-  for (const Column& column : columns) names.push_back(column.name);
-  return names;
-}
-
-const Column& column_named(std::span<const Column> columns, std::string_view name, const TableName& table) {
-  auto found = std::ranges::find(columns, name, &Column::name);
-  if (found == columns.end()) {
-    found = std::ranges::find_if(
-        columns, [&](const Column& column) { return equal_ignoring_case(column.name, name); });
-  }
-  if (found == columns.end()) {
-    throw Error(ErrorCode::schema, fmt::format("{} has no column \"{}\"", table.text(), name),
-                did_you_mean(name, column_names(columns)));
-  }
-  return *found;
-}
-
-std::size_t column_position(std::span<const Column> columns, std::string_view name, const TableName& table) {
-  return &column_named(columns, name, table) - columns.data();
-}
-
-std::vector<Column> columns_named(std::span<const Column> columns, std::span<const std::string> names,
-                                  const TableName& table) {
-  std::vector<Column> found;
-  found.reserve(names.size());
-  for (const std::string& name : names) found.push_back(column_named(columns, name, table));
-  return found;
-}
 
 std::string quoted_list(const Dialect& dialect, std::span<const std::string> names) {
   std::string list;
@@ -195,7 +163,7 @@ std::string select_newest(const SqlSession& session, const Slice& increment, std
   if (!versioned) return select + slice_rows(dialect, increment);
 
   const auto in_increment = [&](const std::string& name) {
-    return from.at(column_position(plan.columns, name, plan.slice.table));
+    return from.at(require_column(plan.columns, name, "column", plan.slice.table.text()));
   };
   std::vector<Column> key;
   key.reserve(plan.key.size());

@@ -13,13 +13,6 @@
 // The primitives of a SQL warehouse that need only SELECT. A Slice here may as well be a staging table.
 namespace daysync {
 
-std::vector<std::string> column_names(std::span<const Column> columns);
-// The column of exactly that name, else the one that differs by case. Throws Error naming `table` if none.
-const Column& column_named(std::span<const Column> columns, std::string_view name, const TableName& table);
-std::size_t column_position(std::span<const Column> columns, std::string_view name, const TableName& table);
-std::vector<Column> columns_named(std::span<const Column> columns, std::span<const std::string> names,
-                                  const TableName& table);
-
 // "a", "b"
 std::string quoted_list(const Dialect& dialect, std::span<const std::string> names);
 // "ds" = '20161114' AND ..., its columns prefixed with `alias` if there is one; always true for no partition.

@@ -1,15 +1,27 @@
 #include "core/time/zone.hpp"
 
+#include <filesystem>
+#include <string_view>
+
 namespace daysync {
 
 std::optional<Zone> Zone::named(const std::string& name) {
   cctz::time_zone zone;
-  if (name.empty() || !cctz::load_time_zone(name, &zone)) return std::nullopt;
+  // The library would read any file that a path leads to.
+  const bool is_path =
+      name.starts_with('/') || name.starts_with("file:") || name.find('.') != std::string::npos;
+  if (name.empty() || is_path || !cctz::load_time_zone(name, &zone)) return std::nullopt;
   return Zone(zone);
 }
 
 Zone Zone::of_this_machine() {
-  return Zone(cctz::local_time_zone());
+  // Its name is $TZ, or else /etc/localtime, which is a link into the folder of zones.
+  const Zone local(cctz::local_time_zone());
+  constexpr std::string_view folder = "/zoneinfo/";
+  std::error_code not_a_path;
+  const std::string file = std::filesystem::canonical(local.name(), not_a_path).string();
+  const std::size_t at = file.rfind(folder);
+  return at == std::string::npos ? local : named(file.substr(at + folder.size())).value_or(local);
 }
 
 BizDate Zone::date_of(Instant instant) const {

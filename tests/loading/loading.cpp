@@ -109,7 +109,9 @@ std::unique_ptr<Draft> Loader::draft(const DraftPlan& plan, const std::vector<Co
   auto draft = warehouse_->draft(plan);
   RowBatch batch;
   fill(batch, columns.size(), rows);
-  Conformer(columns, plan.columns, {.table = "source"}).apply(batch);
+  Conformer(columns, plan.columns,
+            {.table = "source", .stored_forms = warehouse_->stored_forms(columns, plan.columns)})
+      .apply(batch);
   if (!batch.empty()) draft->append(batch);
   return draft;
 }
@@ -122,7 +124,9 @@ void Loader::load(const Slice& slice, const std::vector<Column>& columns,
 void Loader::load(const Slice& slice, RowReader& reader) const {
   const DraftPlan planned = plan(slice, reader.columns());
   const auto draft = warehouse_->draft(planned);
-  Conformer conformer(reader.columns(), planned.columns, {.table = "source"});
+  Conformer conformer(
+      reader.columns(), planned.columns,
+      {.table = "source", .stored_forms = warehouse_->stored_forms(reader.columns(), planned.columns)});
   for (RowBatch batch; reader.next(batch);) {
     conformer.apply(batch);
     draft->append(batch);
@@ -138,7 +142,7 @@ FoldCounts Loader::merge(const Merge& merge) const {
   planned.key = merge.key;
   planned.patched_later = merge.target.partition.empty();
   const auto draft = warehouse_->draft(planned);
-  const FoldCounts counts = draft->fold(merge.increment, {.columns = column_names(columns),
+  const FoldCounts counts = draft->fold(merge.increment, {.columns = names_of(columns),
                                                           .version = merge.version,
                                                           .increment_wins_ties = merge.increment_wins_ties});
   draft->publish(receipt_for(merge.target));

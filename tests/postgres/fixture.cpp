@@ -81,7 +81,10 @@ std::unique_ptr<Draft> PostgresTest::draft_of(Warehouse& warehouse, const DraftP
   auto draft = warehouse.draft(plan);
   const auto from = source();
   const auto reader = from->read(select);
-  Conformer conformer(reader->columns(), plan.columns, {});
+  Conformer conformer(reader->columns(), plan.columns,
+                      {.table = "source",
+                       .key = {0},
+                       .stored_forms = warehouse.stored_forms(reader->columns(), plan.columns)});
   for (RowBatch rows; reader->next(rows);) {
     conformer.apply(rows);
     draft->append(rows);

@@ -142,14 +142,6 @@ TEST_F(PostgresPublish, RowsThatPointAtTheTableAreNeverTouched) {
   EXPECT_THAT(db.lines("table c"), ElementsAre("1"));
 }
 
-TEST_F(PostgresPublish, AViewInTheWayOfWideningIsNamed) {
-  load(whole_table, "select 1 as id");
-  db.execute("create view seen as table t");
-  EXPECT_EQ(failure_of([&] { load(whole_table, "select 5000000000 as id"); }),
-            "schema: pg: column \"id\" of public.t must become bigint, but views use it: seen");
-  EXPECT_EQ(value("table seen"), "1");
-}
-
 TEST_F(PostgresPublish, AChangeToTheTableLocksNobodyOutDuringTheLoad) {
   db.execute("create table t as select 1 as id");
   const auto into = warehouse();

@@ -93,7 +93,6 @@ TEST_F(PostgresSession, TellsTheTimeOfAZoneWithOrWithoutAName) {
   EXPECT_EQ(noon_in("America/New_York"), "2016-07-01 08:00:00-04");
   EXPECT_EQ(noon_in("Fixed/UTC+05:30:00"), "2016-07-01 17:30:00+05:30");
   EXPECT_EQ(noon_in("Fixed/UTC-03:00:00"), "2016-07-01 09:00:00-03");
-  EXPECT_EQ(noon_in("/usr/share/zoneinfo/Asia/Shanghai"), "2016-07-01 20:00:00+08");
 }
 
 TEST_F(PostgresSession, NoticesGoToTheLog) {
@@ -187,7 +186,7 @@ TEST_F(PostgresSource, InterruptStopsTheStatementOnTheServer) {
 }
 
 TEST_F(PostgresSource, AWindowIsAHalfOpenRangeOnEachKindOfTime) {
-  db.execute(R"(create table t (id int, d date, w timestamp, i timestamptz, s text, n bigint);
+  db.execute(R"(create table t (id int, d date, w timestamp, i timestamptz, n bigint);
       insert into t select id, w, w, w at time zone 'Asia/Shanghai' from (values
         (1, timestamp '2016-11-13 23:59:59.999999'), (2, '2016-11-14'), (3, '2016-11-14 23:59:59.999999'),
         (4, '2016-11-15'), (5, null)) as v (id, w))");
@@ -203,10 +202,32 @@ TEST_F(PostgresSource, AWindowIsAHalfOpenRangeOnEachKindOfTime) {
   }
   EXPECT_EQ(from->condition_for({"i", shanghai_midnight("20161114"), shanghai_midnight("20161115")}, "t"),
             "(i >= TIMESTAMPTZ '2016-11-13 16:00:00+00' AND i < TIMESTAMPTZ '2016-11-14 16:00:00+00')");
-  EXPECT_EQ(failure_of([&] { from->condition_for({.column = "s"}, "t"); }),
-            "schema: pg: s has the type text, so it cannot tell which day a row belongs to");
   EXPECT_EQ(failure_of([&] { from->condition_for({.column = "n"}, "t"); }),
             "schema: pg: n has the type bigint, so it cannot tell which day a row belongs to");
+}
+
+TEST_F(PostgresSource, TextThatHoldsTimesIsPutInExactlyOneDay) {
+  db.execute(R"(create table t (id int, s varchar(40)); insert into t values (0, null),
+      (13, '2016-11-13'), (13, '2016-11-13T23:59:59.999999999'), (13, '2016-11-14 05:59:59+14:00'),
+      (14, '2016-11-14'), (14, '2016-11-14 00:00'), (14, '2016-11-13T16:00:00Z'), (14, '2016-11-15T05:59:59.5+14'),
+      (15, '2016-11-15'), (15, '2016-11-15 00:00:00.000'), (15, '2016-11-14T16:00:00+0000'))");
+  Window window{"s", shanghai_midnight("20161114"), shanghai_midnight("20161115")};
+  const auto ids = [&] {
+    const auto from = source();
+    return lines_of(*from->read("select id from t where " + from->condition_for(window, "t")));
+  };
+  EXPECT_EQ(ids(), Lines(4, "14"));
+  db.execute("insert into t values (99, '')");
+  for (const std::string stray : {"", "14/11/2016", "yesterday", "2016-11-14 24:00", "20161114"}) {
+    db.execute("update t set s = '" + stray + "' where id = 99");
+    EXPECT_EQ(failure_of(ids), "bad_value: pg: invalid input syntax for type date: \"the cursor s holds " +
+                                   stray + ", which is not a time such as 2016-11-14 10:00:00\"");
+  }
+  db.execute("update t set s = '2016-02-30' where id = 99");
+  EXPECT_EQ(failure_of(ids), "bad_value: pg: date/time field value out of range: \"2016-02-30\"");
+  db.execute("delete from t where id = 99");
+  window = {"s", std::nullopt, shanghai_midnight("20161114")};
+  EXPECT_THAT(ids(), ElementsAre("0", "13", "13", "13"));
 }
 
 }  // namespace

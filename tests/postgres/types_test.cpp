@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "core/data/conformer.hpp"
 #include "tests/postgres/fixture.hpp"
 
 namespace daysync::testing {
@@ -29,8 +30,7 @@ class PostgresTypes : public PostgresTest {
     db.execute("drop table if exists t; create table t (id int, v " + type + ")");
     return failure_of([&] {
       const auto into = warehouse();
-      const DraftPlan plan{
-          .slice = {{"public", "t"}}, .columns = into->describe({"public", "t"}).value(), .key = {"id"}};
+      const DraftPlan plan{.slice = {{"public", "t"}}, .columns = into->describe({"public", "t"}).value()};
       draft_of(*into, plan, "values (1, null), (2, '" + text + "')")->publish({});
     });
   }
@@ -140,35 +140,89 @@ TEST_F(PostgresTypes, AColumnThatWouldAlterAValueRefusesIt) {
   db.execute("create domain whole as time(0)");
   const std::string long_name(64, 'n');
   const std::vector<std::array<std::string, 3>> cases{
-      {"character(3)", "a", "a  "},
+      {"character(3)", "a ", "a  "},
       {"\"char\"", "ab", "a"},
       {"money", "$1.239", "$1.24"},
       {"time(0) without time zone", "10:00:00.6", "10:00:01"},
       {"interval(0)", "10:00:00.6", "10:00:01"},
       {"numeric(5,2)[]", "{1.239}", "{1.24}"},
       {"jsonb", R"({"a": 1, "a": 2})", R"({"a": 2})"},
-      {"uuid", "FFFFFFFF-0000-0000-0000-000000000000", "ffffffff-0000-0000-0000-000000000000"}};
+      {"jsonb", R"([{"a":{"b":1,"b":1}}])", R"([{"a": {"b": 1}}])"},
+      {"uuid", "ffffffff000000000000000000000000", "ffffffff-0000-0000-0000-000000000000"}};
   for (const auto& [type, sent, stored] : cases) {
-    EXPECT_EQ(failure_to_store(type, sent),
-              fmt::format(
-                  "bad_value: public.t, column \"v\", id=2: '{}' does not fit {}: it would be stored as '{}'",
-                  sent, type, stored));
+    EXPECT_EQ(failure_to_store(type, sent), fmt::format("bad_value: source, column \"column2\", column1=2: "
+                                                        "'{}' does not fit {}: it would be stored as '{}'",
+                                                        sent, type, stored));
   }
   EXPECT_THAT(failure_to_store("name", long_name), HasSubstr("does not fit name"));
   EXPECT_THAT(failure_to_store("whole", "10:00:00.6"), HasSubstr("it would be stored as '10:00:01'"));
   EXPECT_EQ(failure_to_store("inet", "nowhere"),
-            "bad_value: public.t, column \"v\", id=2: 'nowhere' does not fit inet: it is not a valid value "
+            "bad_value: source, column \"column2\", column1=2: 'nowhere' does not fit inet: it is not a "
+            "valid value "
             "of that type");
   EXPECT_EQ(failure_to_store("whole", "10:00:01"), "no error");
+}
+
+TEST_F(PostgresTypes, AColumnTakesTheSameValueInItsOwnTerms) {
+  const std::vector<std::array<std::string, 3>> cases{
+      {"char(3)", "长", "长  "},
+      {"char(3)", "", "   "},
+      {"char(3)", "ab ", "ab "},
+      {"uuid", "FFFFFFFF-0000-0000-0000-00000000000a", "ffffffff-0000-0000-0000-00000000000a"},
+      {"jsonb", R"( {"bb":1e2,"a":["\u0022\\","\/\""]})", R"({"a": ["\"\\", "/\""], "bb": 100})"}};
+  for (const auto& [type, sent, stored] : cases) {
+    EXPECT_EQ(failure_to_store(type, sent), "no error");
+    EXPECT_EQ(value("select v from t where id = 2"), stored);
+  }
+  EXPECT_THAT(failure_to_store("jsonb", R"(["\u0000"])"),
+              HasSubstr("does not fit jsonb: it is not a valid value"));
+  EXPECT_THAT(failure_to_store("jsonb", R"({"a":1,"\u0061":1,"b":"\u0022\u0022"})"),
+              HasSubstr("it would be stored as"));
+}
+
+TEST_F(PostgresTypes, ValuesAreGivenTheirStoredFormEvenDuringARead) {
+  db.execute("create table t (v char(2))");
+  const auto into = warehouse();
+  const std::vector<Column> target = into->describe({"public", "t"}).value();
+  const auto reader = into->query("select 'a' as v from generate_series(1, 100000)");
+  RowBatch rows;
+  ASSERT_TRUE(reader->next(rows));
+  Conformer(reader->columns(), target, {.stored_forms = into->stored_forms(reader->columns(), target)})
+      .apply(rows);
+  EXPECT_EQ(rows.row(0)[0].bytes(), "a ");
+  EXPECT_TRUE(reader->next(rows));
+}
+
+TEST_F(PostgresTypes, AMergeTakesOtherSpellingsButNotTwoOfOneKey) {
+  db.execute(R"(create table t (id uuid, j jsonb, c char(2));
+      create table inc as select 'AAAAAAAA-0000-0000-0000-000000000000' as id, json '{"b":1,"a":2}' as j, 'a' as c)");
+  const auto merge = [&] {
+    const auto into = warehouse();
+    const auto draft = into->draft({.slice = {{"public", "t"}},
+                                    .columns = into->describe({"public", "t"}).value(),
+                                    .base = Partition(),
+                                    .key = {"id"}});
+    draft->fold({{"public", "inc"}}, {.columns = {"id", "j", "c"}});
+    draft->publish({});
+  };
+  merge();
+  merge();
+  EXPECT_THAT(db.lines("table t"),
+              ElementsAre(R"(aaaaaaaa-0000-0000-0000-000000000000|{"a": 2, "b": 1}|a )"));
+  db.execute(R"(update inc set j = '{"a":1,"a":2}')");
+  EXPECT_THAT(failure_of(merge), HasSubstr(R"(does not fit jsonb: it would be stored as '{"a": 2}')"));
+  db.execute("update inc set j = null; insert into inc select lower(id) from inc");
+  EXPECT_THAT(failure_of(merge), HasSubstr("does not fit uuid"));
 }
 
 TEST_F(PostgresTypes, TheServersRefusalNeverQuotesTheRow) {
   EXPECT_EQ(failure_to_store("text check (id < 2)", "secret"),
             "rejected: pg: new row for relation \"t\" violates check constraint \"t_id_check\"");
   db.execute("create type mood as enum ('ok')");
-  EXPECT_EQ(failure_to_store("mood", "sad"),
-            "bad_value: public.t, column \"v\", id=2: 'sad' does not fit mood: it is not a valid value of "
-            "that type");
+  EXPECT_EQ(
+      failure_to_store("mood", "sad"),
+      "bad_value: source, column \"column2\", column1=2: 'sad' does not fit mood: it is not a valid value of "
+      "that type");
   db.execute("create domain brief as text check (length(value) < 3)");
   EXPECT_EQ(failure_to_store("brief", "secret"),
             "rejected: pg: column \"v\": value for domain brief violates check constraint \"brief_check\"");
@@ -193,10 +247,10 @@ TEST_F(PostgresTypes, AMergeIntoOtherTypesAltersNoValue) {
   EXPECT_EQ(failure_of(merge),
             "bad_value: public.inc, column \"k\", id=1: '10:00:00.6' does not fit time(0) without time zone: "
             "it would be stored as '10:00:01'");
-  db.execute("update inc set c = 'a'");
+  db.execute("alter table inc alter c type text; update inc set c = ' '");
   EXPECT_EQ(
       failure_of(merge),
-      "bad_value: public.inc, column \"c\", id=1: 'a' does not fit character(2): it would be stored as 'a '");
+      "bad_value: public.inc, column \"c\", id=1: ' ' does not fit character(2): it would be stored as '  '");
 }
 
 TEST_F(PostgresTypes, WideningAltersNoStoredValue) {

@@ -127,12 +127,13 @@ TEST_F(SqliteWarehouse, GivesUpRealAffinityRatherThanTheSignOfZero) {
 
 TEST_F(SqliteWarehouse, RefusesWhatAUsersColumnWouldAlter) {
   const std::string altered = ": SQLite would store another value";
-  EXPECT_EQ(failure_in("(v DECIMAL(30,2))", TypeKind::decimal, decimal("1234567890123456789.01")),
-            "bad_value: t, column \"v\", row 1: 1234567890123456789.01 does not fit DECIMAL(30,2)" + altered);
+  EXPECT_EQ(
+      failure_in("(v DECIMAL(30,2))", TypeKind::decimal, decimal("1234567890123456789.01")),
+      "bad_value: source, column \"v\", row 1: 1234567890123456789.01 does not fit DECIMAL(30,2)" + altered);
   EXPECT_EQ(failure_in("(v STRING)", TypeKind::text, text("007")),
-            "bad_value: t, column \"v\", row 1: '007' does not fit STRING" + altered);
+            "bad_value: source, column \"v\", row 1: '007' does not fit STRING" + altered);
   EXPECT_EQ(failure_in("(v JSON)", TypeKind::json, text("1.0")),
-            "bad_value: t, column \"v\", row 1: '1.0' does not fit JSON" + altered);
+            "bad_value: source, column \"v\", row 1: '1.0' does not fit JSON" + altered);
   const auto bad_value = ::testing::StartsWith("bad_value: source, column \"v\", row 1: ");
   EXPECT_THAT(failure_in("(v INTEGER)", TypeKind::text, text("007")), bad_value);
   EXPECT_THAT(failure_in("(v INTEGER)", TypeKind::uint64, decimal("18446744073709551615")), bad_value);

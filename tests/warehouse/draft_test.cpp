@@ -106,7 +106,7 @@ TEST_P(Drafts, GiveBackEveryValueAsItWasAppended) {
   const Slice slice = dw.slice("t", "1");
   dw.load(slice, columns, rows);
 
-  const auto reader = dw->read(slice, column_names(columns));
+  const auto reader = dw->read(slice, names_of(columns));
   RowBatch expected;
   fill(expected, columns.size(), rows);
   Conformer(columns, reader->columns(), {}).apply(expected);
@@ -177,12 +177,14 @@ TEST_P(Drafts, FollowDriftAndKeepEarlierPartitionsAndViews) {
   dw.load(dw.slice("t", "1"),
           {column("id", TypeKind::int32), column("day", TypeKind::date), column("gone", TypeKind::text)},
           {{integer(1), moment("2016-11-13"), text("007")}});
-  db.execute("create view v as select gone, ds from t; create index by_id on t (id);");
+  db.execute(
+      "create view v as select id, day, gone, ds from t; create view w as select * from v; create index "
+      "by_id on t (id);");
   dw.load(
       dw.slice("t", "2"),
       {column("id", TypeKind::decimal), column("day", TypeKind::timestamp), column("age", TypeKind::int32)},
       {{decimal("12345678901234567890.5"), moment("2016-11-14 10:00:00"), integer(7)}});
-  EXPECT_EQ(db.lines("select id, day, v.* from t join v using (ds) order by ds;"),
+  EXPECT_EQ(db.lines("select * from w order by ds;"),
             (Lines{"1|2016-11-13 00:00:00|007|1", "12345678901234567890.5|2016-11-14 10:00:00|NULL|2"}));
   EXPECT_EQ(db.lines("select age from t order by ds;"), (Lines{"NULL", "7"}));
   EXPECT_NO_THROW(db.execute("drop index by_id;"));
