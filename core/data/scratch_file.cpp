@@ -13,11 +13,25 @@
 
 namespace daysync {
 
+namespace {
+
+constexpr std::string_view scratch_prefix = "daysync-spill-";
+
+}  // namespace
+
+void ScratchFile::sweep(const std::filesystem::path& directory) {
+  std::error_code ignored;  // what is left is empty, and the next run tries again
+  for (const auto& entry : std::filesystem::directory_iterator(directory, ignored)) {
+    if (entry.path().filename().string().starts_with(scratch_prefix)) std::filesystem::remove(entry, ignored);
+  }
+}
+
 void ScratchFile::open() {
-  std::string path = directory_ / "spill-XXXXXX";
+  std::string path = directory_ / fmt::format("{}XXXXXX", scratch_prefix);
   const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
   if (descriptor < 0) fail("create", errno);
-  file_.reset(::unlink(path.c_str()) == 0 ? ::fdopen(descriptor, "w+") : nullptr);
+  const bool nameless = ::unlink(path.c_str()) == 0 || errno == ENOENT;  // another run may have swept it
+  file_.reset(nameless ? ::fdopen(descriptor, "w+") : nullptr);
   if (!file_) {
     const int error = errno;
     ::close(descriptor);

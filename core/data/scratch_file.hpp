@@ -16,6 +16,9 @@ class ScratchFile {
  public:
   explicit ScratchFile(std::filesystem::path directory) : directory_(std::move(directory)) {}
 
+  // Removes the name that a file had for a moment, if its process was killed just then. Safe at any time.
+  static void sweep(const std::filesystem::path& directory);
+
   void append(std::string_view bytes);
   void read(std::uint64_t offset, std::span<char> into) const;
   std::uint64_t size() const { return size_; }

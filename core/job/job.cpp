@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/data/scratch_file.hpp"
 #include "core/error.hpp"
 #include "core/job/lifecycle.hpp"
 #include "core/job/recipe.hpp"
@@ -25,8 +26,12 @@ std::optional<Outcome> lock_and_find_earlier_commit(const Work& work) {
 
   auto receipts = work.warehouse.ledger().with_token(work.job.token);
   if (receipts.empty()) return std::nullopt;
-  work.host.log(fmt::format("run {} had committed", receipts.front().run));
-  return success_of(std::move(receipts));
+  const std::int64_t author = receipts.front().run;
+  const std::string finding = fmt::format("run {} had committed", author);
+  work.host.log(finding);
+  Outcome outcome = success_of(std::move(receipts));
+  if (author != work.job.run) outcome.reason = finding + ": " + outcome.reason;
+  return outcome;
 }
 
 Outcome run_recipe(const Work& work) {
@@ -55,8 +60,8 @@ void apply_lifecycle(const Work& work, Outcome& outcome) {
   }
 }
 
-Outcome run_in_warehouse(const Job& job, JobHost& host) {
-  const Work work = begin_work(job, host);
+Outcome run_in_warehouse(const Work& work) {
+  ScratchFile::sweep(work.host.scratch_directory());
   if (auto committed = lock_and_find_earlier_commit(work)) return *std::move(committed);
   Outcome outcome = run_recipe(work);
   apply_lifecycle(work, outcome);
@@ -73,13 +78,18 @@ Outcome with_read_time_if_late(Outcome outcome, const Zone& zone) {
 }  // namespace
 
 Outcome run_job(const Job& job, JobHost& host) {
+  bool connected = false;
   try {
-    if (job.node.kind != NodeKind::shell)
-      return with_read_time_if_late(run_in_warehouse(job, host), job.config.zone);
+    if (job.node.kind != NodeKind::shell) {
+      const Work work = begin_work(job, host);
+      connected = true;
+      return with_read_time_if_late(run_in_warehouse(work), job.config.zone);
+    }
     host.run_command(job, command_of(job));
     return {.kind = Outcome::Kind::succeeded, .reason = "exited with 0"};
   } catch (const Error& error) {
-    return {.reason = error.what(), .hint = error.hint(), .retryable = error.retryable()};
+    return {
+        .reason = error.what(), .hint = error.hint(), .retryable = error.retryable(), .in_doubt = connected};
   } catch (const std::exception& error) {
     return {.reason = fmt::format("internal error: {}", error.what())};
   }

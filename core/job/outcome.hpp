@@ -25,6 +25,7 @@ struct Outcome {
   std::string reason;
   std::string hint;  // what to do; for `kept`, the command that forces it, if one does
   bool retryable = false;
+  bool in_doubt = false;  // it had reached the warehouse, so only the ledger can tell whether it committed
   std::optional<std::int64_t> rows;
   std::vector<Receipt> receipts;
 };

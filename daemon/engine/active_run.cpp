@@ -54,7 +54,7 @@ void ActiveRun::refuse(const Outcome& outcome) {
 
 void ActiveRun::adopt() {
   open_log(RunLog::Opening::append);
-  settle({.kind = Outcome::Kind::interrupted, .reason = "daysync died during the run"}, false);
+  settle({.kind = Outcome::Kind::interrupted, .reason = "daysync died during the run", .in_doubt = true});
 }
 
 void ActiveRun::stop(Outcome outcome) {
@@ -89,20 +89,20 @@ void ActiveRun::open_log(RunLog::Opening opening) {
 
 void ActiveRun::judge(WorkerEnd ended) {
   if (ended.outcome && ended.outcome->kind == Outcome::Kind::failed && ended.outcome->retryable) {
-    settle(std::move(*ended.outcome), true);  // the reply to its commit may be what was lost
+    settle(std::move(*ended.outcome));  // the reply to its commit may be what was lost
   } else if (ended.outcome) {
     end(*ended.outcome);
   } else if (ended.timed_out) {
     settle({.reason = "timed out after " + timeout_text(node_->timeout),
             .hint = "raise the node's `timeout` if it needs longer",
-            .retryable = true},
-           false);
+            .retryable = true,
+            .in_doubt = true});
   } else {
-    settle({.reason = ended.death, .retryable = true}, false);
+    settle({.reason = ended.death, .retryable = true, .in_doubt = true});
   }
 }
 
-void ActiveRun::settle(Outcome otherwise, bool outcome_known) {
+void ActiveRun::settle(Outcome otherwise) {
   settling_ = true;
   worker_.reset();
   if (node_ == nullptr || node_->to.connection.empty()) {
@@ -113,7 +113,7 @@ void ActiveRun::settle(Outcome otherwise, bool outcome_known) {
   const Task task{.config = *config_, .log = site_.folder.log(run_.id), .work = [this](ProcessHost& host) {
                     return settle_job(job(), host).value_or(Outcome{.kind = Outcome::Kind::interrupted});
                   }};
-  const auto settled = [this, outcome_known, otherwise = std::move(otherwise)](const WorkerEnd& ended) {
+  const auto settled = [this, otherwise = std::move(otherwise)](const WorkerEnd& ended) {
     const Outcome answer =
         ended.outcome.value_or(Outcome{.reason = ended.timed_out ? "no answer" : ended.death});
     const bool answered = answer.kind != Outcome::Kind::failed;
@@ -123,7 +123,7 @@ void ActiveRun::settle(Outcome otherwise, bool outcome_known) {
     }
     log_.write(answered ? "it did not commit" : "the warehouse cannot say: " + answer.reason);
     Outcome outcome = stopped_as_.value_or(otherwise);
-    if (!answered && !outcome_known)
+    if (!answered && otherwise.in_doubt)
       outcome.reason += "; the warehouse could not say whether it had committed";
     end(outcome);
   };

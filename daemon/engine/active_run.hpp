@@ -46,7 +46,7 @@ class ActiveRun {
   Job job() const;
   void open_log(RunLog::Opening opening);
   void judge(WorkerEnd end);
-  void settle(Outcome otherwise, bool outcome_known);
+  void settle(Outcome otherwise);
   void end_soon(const Outcome& outcome);
   void end(const Outcome& outcome);
 

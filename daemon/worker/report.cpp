@@ -27,6 +27,7 @@ Outcome decode_outcome(const Json& json) {
                   .reason = json.at("reason"),
                   .hint = json.at("hint"),
                   .retryable = json.at("retryable"),
+                  .in_doubt = json.at("in_doubt"),
                   .rows = decode_rows(json.at("rows"))};
   decode_receipts(json.at("receipts"), outcome.receipts);
   return outcome;
@@ -46,9 +47,13 @@ Outcome failure_from(const Error& error) {
 std::string encode(const Report& report) {
   Json json{{"rows", or_null(report.rows)}, {"receipts", encode_receipts(report.receipts)}};
   if (const auto& outcome = report.outcome) {
-    json["outcome"] = {{"kind", outcome->kind},          {"reason", outcome->reason},
-                       {"hint", outcome->hint},          {"retryable", outcome->retryable},
-                       {"rows", or_null(outcome->rows)}, {"receipts", encode_receipts(outcome->receipts)}};
+    json["outcome"] = {{"kind", outcome->kind},
+                       {"reason", outcome->reason},
+                       {"hint", outcome->hint},
+                       {"retryable", outcome->retryable},
+                       {"in_doubt", outcome->in_doubt},
+                       {"rows", or_null(outcome->rows)},
+                       {"receipts", encode_receipts(outcome->receipts)}};
   }
   return json_line(json);
 }
