@@ -61,9 +61,10 @@ std::map<std::string, std::string> Project::states(const std::string& date) cons
   return result;
 }
 
-Process& Project::start_daemon(const Arguments& options) {
+Process& Project::start_daemon(const Arguments& options, const decltype(Command::env)& env) {
   Command serve = command(options);
   serve.argv.insert(serve.argv.begin() + 1, "serve");
+  serve.env.insert(env.begin(), env.end());
   Process& daemon = daemon_.emplace(serve);
   if (!eventually([&] { return !daemon.running() || accepts_connections(socket()); }) || !daemon.running()) {
     throw Error(ErrorCode::internal, "the daemon did not start:\n" + daemon.out() + daemon.err());

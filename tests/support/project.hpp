@@ -33,7 +33,7 @@ class Project {
 
   // Starts `daysync serve` and returns once it accepts connections; throws, with its log, if it ends first.
   // An earlier daemon that still runs is killed.
-  Process& start_daemon(const Arguments& options = {"--no-schedule"});
+  Process& start_daemon(const Arguments& options = {"--no-schedule"}, const decltype(Command::env)& env = {});
   // Sends SIGTERM and waits.
   ProcessResult stop_daemon();
 
