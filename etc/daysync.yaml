@@ -14,6 +14,9 @@ state_dir: /var/lib/daysync
 # How many runs may go on at once.
 #workers: 4
 
+# Days that runs and their logs are kept, or forever.
+#retention: 90
+
 # More connections and nodes, relative to this file.
 #include: [jobs/*.yaml]
 

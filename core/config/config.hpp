@@ -119,6 +119,7 @@ struct Config {
   Zone zone;
   std::filesystem::path state_dir;  // absolute
   int workers = 4;
+  std::optional<int> retention = 90;  // days that runs and their logs are kept; nothing means for ever
   std::map<std::string, Connection, std::less<>> connections;
   std::vector<Node> nodes;  // parents before children, and otherwise as written
   std::map<std::string, NodeIndex, std::less<>> index;

@@ -69,8 +69,8 @@ KeyList node_key_names(bool defaults_only) {
 }  // namespace
 
 const KeyList& top_level_keys() {
-  static const KeyList keys{"timezone", "state_dir", "workers",     "include", "catch_up",
-                            "params",   "defaults",  "connections", "nodes"};
+  static const KeyList keys{"timezone", "state_dir", "workers",  "retention",   "include",
+                            "catch_up", "params",    "defaults", "connections", "nodes"};
   return keys;
 }
 

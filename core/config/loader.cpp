@@ -15,6 +15,7 @@
 #include "core/config/node_reader.hpp"
 #include "core/config/probe.hpp"
 #include "core/config/scalars.hpp"
+#include "core/config/state_dir.hpp"
 #include "core/config/text_file.hpp"
 #include "core/config/warnings.hpp"
 #include "core/error.hpp"
@@ -89,22 +90,14 @@ class Loader {
     return nullptr;
   }
 
-  static fs::path absolute_path(const fs::path& path) {
-    std::error_code error;
-    const auto absolute = fs::absolute(path, error);
-    if (error)
-      refuse_setting("cannot find the current folder: " + error.message(), "name the file by its full path");
-    return resolve_path(".", absolute.parent_path()) / absolute.filename();
-  }
-
   Fields& add_document(const fs::path& path, YamlValue root, const KeyList& keys) {
     expect_map(root);
     std::erase_if(root.entries, [](const YamlEntry& entry) { return entry.key.starts_with("x-"); });
     const bool included = !documents_.empty();
-    auto& top = documents_
-                    .emplace_back(ConfigFile{path.string(), absolute_path(path).parent_path()},
-                                  std::move(root), problems_)
-                    .top;
+    auto& top =
+        documents_
+            .emplace_back(ConfigFile{path.string(), absolute_folder_of(path)}, std::move(root), problems_)
+            .top;
     top.allow_only(keys, included ? "an included file" : "the top level");
     // Such a key may be a node or connection that has lost its indentation.
     complete_ = complete_ && top.sound();
@@ -131,13 +124,14 @@ class Loader {
 
   std::optional<fs::path> read_globals(Fields& top) {
     config_.zone = Zone::of_this_machine();
-    config_.state_dir = top.file().directory / "state";
+    config_.state_dir = resolve_state_dir(top.file().directory);
     top.read_text("timezone", [&](const auto& text) { config_.zone = parse_zone(text); });
     top.read_text("workers",
                   [&](const auto& text) { config_.workers = static_cast<int>(parse_count(text, 1, 1000)); });
-    top.read_text("state_dir",
-                  [&](const auto& text) { config_.state_dir = resolve_path(text, top.file().directory); });
-    if (!config_.state_dir.has_filename()) config_.state_dir = config_.state_dir.parent_path();
+    top.read_text("retention", [&](const auto& text) { config_.retention = parse_days_or_forever(text); });
+    top.read_text("state_dir", [&](const auto& text) {
+      config_.state_dir = resolve_state_dir(top.file().directory, text);
+    });
     return top.failed("state_dir") ? std::nullopt : std::optional(config_.state_dir);
   }
 

@@ -89,6 +89,10 @@ int parse_days(std::string_view text, int least) {
   return static_cast<int>(parse_count(text, least, most_days));
 }
 
+std::optional<int> parse_days_or_forever(std::string_view text) {
+  return as_keyword(text) == "forever" ? std::nullopt : std::optional(parse_days(text, 1));
+}
+
 std::chrono::milliseconds parse_duration(std::string_view text) {
   constexpr std::chrono::milliseconds longest = std::chrono::days(365);
   const auto total = duration_in_milliseconds(trimmed(text));

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,8 @@ namespace daysync {
 std::int64_t parse_count(std::string_view text, std::int64_t least, std::int64_t most);
 // 30 or 30d.
 int parse_days(std::string_view text, int least);
+// At least one day. Nothing for "forever".
+std::optional<int> parse_days_or_forever(std::string_view text);
 // 500ms, 30s, 2m, 1h30m, 1.5d, or a number of seconds.
 std::chrono::milliseconds parse_duration(std::string_view text);
 // 50% is 0.5.

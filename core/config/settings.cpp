@@ -122,9 +122,7 @@ void read_settings(Fields& fields, const ConnectionReader& connections, Node& no
     if (connections.find(name) == nullptr) fields.give_up("connection");
     node.to.connection = name;
   });
-  fields.read_text("lifecycle", [&](const auto& text) {
-    node.lifecycle = as_keyword(text) == "forever" ? std::nullopt : std::optional(parse_days(text, 1));
-  });
+  fields.read_text("lifecycle", [&](const auto& text) { node.lifecycle = parse_days_or_forever(text); });
   fields.read_text("on_bad_value", [&](const auto& text) {
     node.on_bad_value =
         parse_choice(text, KeyList{"fail", "set-null"}) == 0 ? OnBadValue::fail : OnBadValue::set_null;

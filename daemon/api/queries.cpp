@@ -85,10 +85,11 @@ Run run_for_logs(const Engine& engine, const Arguments& arguments) {
   if (nodes.empty()) throw Error(ErrorCode::usage, "name a node, or a run with --run");
   std::vector<Run> latest = runs.latest({.node = nodes.front(), .date = date});
   if (!latest.empty()) return std::move(latest.front());
-  throw Error(ErrorCode::conflict,
-              fmt::format("{} has not run{}", nodes.front(), date ? " for " + date->compact() : ""),
-              fmt::format("daysync why {}{}", date ? "--date " + date->compact() + " " : "",
-                          shell_word(nodes.front())));
+  throw Error(
+      ErrorCode::conflict,
+      fmt::format("the history has no run of {}{}", nodes.front(), date ? " for " + date->compact() : ""),
+      fmt::format("daysync why {}{}", date ? "--date " + date->compact() + " " : "",
+                  shell_word(nodes.front())));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "core/config/state_dir.hpp"
 #include "daemon/api/api.hpp"
 #include "daemon/api/documents.hpp"
 #include "daemon/api/file_commands.hpp"
@@ -38,28 +39,30 @@ void explain_interruption(int number) {
   std::raise(number);
 }
 
-Json call_engine(const StateFolder& folder, const std::shared_ptr<const Config>& config,
-                 const std::vector<ConfigProblem>& problems, Invocation& invocation) {
-  const std::optional<Access> access = access_for(invocation.command);
-  if (access == Access::run && !invocation.json) invocation.arguments["progress"] = true;
+// Nothing if no engine listens there.
+std::optional<Json> call_running_engine(const StateFolder& folder, const Invocation& invocation) {
   ProgressDisplay display;
-  const ProgressHandler progress = [&](const Json& event) { display.show(event); };
-  const ProgressHandler daemon_progress = [&](const Json& event) {
+  return call_through_socket(folder, invocation.command, invocation.arguments, [&](const Json& event) {
     if (std::signal(SIGINT, explain_interruption) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
     display.show(event);
-  };
+  });
+}
+
+Json call_engine(const StateFolder& folder, const std::shared_ptr<const Config>& config,
+                 const std::vector<ConfigProblem>& problems, const Invocation& invocation) {
+  const std::optional<Access> access = access_for(invocation.command);
+  ProgressDisplay display;
+  const ProgressHandler progress = [&](const Json& event) { display.show(event); };
   const auto deadline = std::chrono::steady_clock::now() + folder_patience;
   while (std::chrono::steady_clock::now() < deadline) {
-    if (auto reply = call_through_socket(folder, invocation.command, invocation.arguments, daemon_progress)) {
-      return *reply;
-    }
+    if (auto reply = call_running_engine(folder, invocation)) return std::move(*reply);
     if (!config) return problems_document(problems);
     if (access == Access::daemon) {
       throw Error(ErrorCode::conflict, "no daemon is running on " + folder.path().string(),
                   "start one with `daysync serve`; one that has another state_dir must be restarted");
     }
     folder.become_owner();
-    if (auto reply = call_in_process(config, invocation, progress)) return *reply;
+    if (auto reply = call_in_process(config, invocation, progress)) return std::move(*reply);
     std::this_thread::sleep_for(folder_retry_interval);
   }
   throw folder.taken();
@@ -80,9 +83,16 @@ Json verify(const std::shared_ptr<const Config>& config, const Invocation& invoc
 Json execute(Invocation invocation) {
   const std::string& command = invocation.command;
   if (command == "help" || command == "version") return {{"ok", true}, {command, invocation.text}};
-  LoadedConfig loaded = load_config(find_config_file(invocation), all_connectors());
+  const std::filesystem::path file = find_config_file(invocation);
+  const std::optional<Access> access = access_for(command);
+  if (access == Access::run && !invocation.json) invocation.arguments["progress"] = true;
+  const auto skimmed = access ? skim_state_dir(file) : std::nullopt;
+  if (auto reply = skimmed ? call_running_engine(StateFolder(*skimmed), invocation) : std::nullopt) {
+    return std::move(*reply);
+  }
+  LoadedConfig loaded = load_config(file, all_connectors());
   const auto config = loaded.config ? std::make_shared<const Config>(std::move(*loaded.config)) : nullptr;
-  if (access_for(command) && loaded.state_dir) {
+  if (access && loaded.state_dir) {
     return call_engine(StateFolder(*loaded.state_dir), config, loaded.problems, invocation);
   }
   if (!config) return problems_document(loaded.problems);

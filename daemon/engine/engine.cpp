@@ -129,6 +129,7 @@ std::optional<Error> Engine::handle(const Change& event) {
     fail(as_error(exception));
   }
   for (Recorded& start : starts) launch(std::move(start));
+  if (role_ != Role::editing && may_start_runs()) pruner_.prompt(config_->retention);
   announce();
   return failure_ ? failure_ : refusal;
 }

@@ -13,6 +13,7 @@
 #include "core/schedule/scheduler.hpp"
 #include "daemon/engine/active_run.hpp"
 #include "daemon/engine/ledger_reading.hpp"
+#include "daemon/engine/pruner.hpp"
 #include "daemon/history/history.hpp"
 
 namespace daysync {
@@ -108,6 +109,7 @@ class Engine {
   std::unique_ptr<History> history_;
   Scheduler scheduler_;
   Alarm alarm_;
+  Pruner pruner_{loop_, *history_, folder_};
   std::map<InstanceKey, ActiveRun> active_;
   std::set<InstanceKey> orphans_;  // of the active runs, those of an engine that died
   std::map<std::string, LedgerReading> readings_;

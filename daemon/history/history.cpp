@@ -22,8 +22,9 @@ CREATE TABLE instances (
   provisional INTEGER NOT NULL, late INTEGER NOT NULL, marked_done INTEGER NOT NULL, ever_done INTEGER NOT NULL,
   scheduled INTEGER NOT NULL, named INTEGER NOT NULL, forced INTEGER NOT NULL, again INTEGER NOT NULL,
   retries INTEGER NOT NULL, failures INTEGER NOT NULL, retry_at INTEGER, token TEXT NOT NULL,
-  PRIMARY KEY (node, day)) WITHOUT ROWID;
-CREATE INDEX instances_by_day ON instances (day);
+  PRIMARY KEY (day, node)) WITHOUT ROWID;
+CREATE INDEX instances_by_node ON instances (node, day);
+CREATE INDEX marked_instances ON instances (node, day) WHERE marked_done;
 CREATE INDEX open_instances ON instances (day, node) WHERE state IN ('waiting', 'held', 'running');
 CREATE INDEX failed_instances ON instances (day, node) WHERE state = 'failed';
 
@@ -44,6 +45,9 @@ CREATE INDEX running_runs ON runs (id) WHERE state = 'running';
 CREATE TABLE receipts (
   run INTEGER NOT NULL, action INTEGER NOT NULL, slice TEXT NOT NULL, receipt TEXT NOT NULL,
   UNIQUE (run, action, slice));
+
+CREATE TABLE pruning (greatest_removed INTEGER NOT NULL, reached_time INTEGER NOT NULL, reached_id INTEGER NOT NULL);
+INSERT INTO pruning VALUES (0, 0, 0);
 
 CREATE TABLE ledgers_read (address TEXT PRIMARY KEY) WITHOUT ROWID;
 )";

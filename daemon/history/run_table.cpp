@@ -8,6 +8,21 @@
 namespace daysync {
 namespace {
 
+constexpr const char* insert_run = R"(
+INSERT INTO runs VALUES (
+  coalesce(nullif(?, 0), (SELECT max(greatest_removed, coalesce((SELECT max(id) FROM runs), 0)) + 1 FROM pruning)),
+  ?,?,?,?,?,?,?,?,?,?,?,?))";
+
+// The next runs that started before ?1, and whether each may go.
+constexpr const char* select_old_runs = R"(
+SELECT id, started_at, ended_at < ?1
+  AND EXISTS (SELECT 1 FROM runs AS later WHERE later.node = old.node AND (later.started_at, later.id) > (old.started_at, old.id))
+  AND NOT EXISTS (SELECT 1 FROM instances WHERE (day, node, token) = (old.day, old.node, old.token)
+                  AND state IN ('waiting', 'held', 'running', 'failed'))
+FROM runs AS old INDEXED BY runs_by_time
+WHERE (started_at, id) > ((SELECT reached_time FROM pruning), (SELECT reached_id FROM pruning)) AND started_at < ?1
+ORDER BY started_at, id LIMIT ?2)";
+
 std::vector<Run> read_runs(sqlite::Statement& query) {
   std::vector<Run> runs;
   while (query.step()) {
@@ -37,7 +52,7 @@ std::optional<Run> read_first_run(sqlite::Statement& query) {
 
 RunTable::RunTable(const sqlite::Database& database)
     : database_(database),
-      insert_(database.prepare("INSERT INTO runs VALUES (nullif(?, 0),?,?,?,?,?,?,?,?,?,?,?,?)")),
+      insert_(database.prepare(insert_run)),
       end_(database.prepare(
           "UPDATE runs SET ended_at = ?, state = ?, reason = ?, row_count = ? WHERE id = ?")),
       tries_(database.prepare("SELECT count(*) FROM runs WHERE token = ?")),
@@ -70,7 +85,7 @@ void RunTable::end(std::int64_t id, const Outcome& outcome, Instant now) {
 void RunTable::restore(const Receipt& receipt) {
   std::optional<Run> run = author_of(receipt);
   if (!run) {
-    run = insert({.id = receipt.run > 0 && !find(receipt.run) ? receipt.run : 0,
+    run = insert({.id = never_used(receipt.run) ? receipt.run : 0,
                   .key = {.node = receipt.node, .date = receipt.date},
                   .token = receipt.token,
                   .trigger = "receipt",
@@ -84,6 +99,30 @@ void RunTable::restore(const Receipt& receipt) {
   }
   attach(run->id, receipt);
   correct(*run, receipt);
+}
+
+PruningStep RunTable::prune(Instant before, std::int64_t limit) {
+  PruningStep step;
+  std::int64_t seen = 0;
+  std::int64_t last_id = 0;
+  Instant last_time;
+  sqlite::Statement old_runs = database_.prepare(select_old_runs);
+  for (old_runs.with(stored(before), limit); old_runs.step(); ++seen) {
+    FieldReader fields(old_runs);
+    last_id = fields.number();
+    last_time = fields.instant();
+    if (fields.flag()) step.removed.push_back(last_id);
+  }
+  for (const char* removal : {"DELETE FROM receipts WHERE run = ?", "DELETE FROM runs WHERE id = ?",
+                              "UPDATE pruning SET greatest_removed = max(greatest_removed, ?)"}) {
+    sqlite::Statement statement = database_.prepare(removal);
+    for (const std::int64_t id : step.removed) statement.with(id).run();
+  }
+  step.more = seen == limit;
+  database_.prepare("UPDATE pruning SET reached_time = ?1, reached_id = ?2 WHERE reached_id <> ?2")
+      .with(step.more ? stored(last_time) : 0, step.more ? last_id : 0)
+      .run();
+  return step;
 }
 
 std::optional<Run> RunTable::find(std::int64_t id) {
@@ -118,6 +157,10 @@ Run RunTable::insert(Run run, std::optional<std::int64_t> number_in_receipts) {
   fields.number(run.rows).text(run.job_hash).number(number_in_receipts).run();
   run.id = database_.last_insert_id();
   return run;
+}
+
+bool RunTable::never_used(std::int64_t id) {
+  return !find(id) && database_.prepare("SELECT 1 FROM pruning WHERE greatest_removed < ?").with(id).step();
 }
 
 void RunTable::attach(std::int64_t id, const Receipt& receipt) {

@@ -34,7 +34,12 @@ struct RunFilter {
   std::int64_t limit = 1;
 };
 
-// The history's tables `runs` and `receipts`.
+struct PruningStep {
+  std::vector<std::int64_t> removed;
+  bool more = false;  // else the next step begins again with the oldest run
+};
+
+// The history's tables `runs`, `receipts` and `pruning`. No two runs ever have one id.
 class RunTable {
  public:
   explicit RunTable(const sqlite::Database& database);
@@ -44,6 +49,9 @@ class RunTable {
   void end(std::int64_t id, const Outcome& outcome, Instant now);
   // Records the run that a warehouse's receipt proves, under its old number if that is free.
   void restore(const Receipt& receipt);
+  // Looks at the next `limit` old runs, and removes those that ended before `before`, but for each node's
+  // latest and the tries of an instance that is open or failed.
+  PruningStep prune(Instant before, std::int64_t limit);
 
   std::optional<Run> find(std::int64_t id);
   std::vector<Run> running();
@@ -52,6 +60,7 @@ class RunTable {
 
  private:
   Run insert(Run run, std::optional<std::int64_t> number_in_receipts);
+  bool never_used(std::int64_t id);
   void attach(std::int64_t id, const Receipt& receipt);
   std::optional<Run> author_of(const Receipt& receipt);
   void correct(const Run& run, const Receipt& receipt);

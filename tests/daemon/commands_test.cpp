@@ -80,7 +80,7 @@ TEST_P(Commands, HistoryAndLogsFindRuns) {
   EXPECT_EQ(project.json({"logs", "first", "--run", "2"}, 2).at("error").at("message"),
             "run 2 is of second 20161113");
   EXPECT_EQ(project.json({"logs", "first", "--date", "20161101"}, 1).at("error").at("message"),
-            "first has not run for 20161101");
+            "the history has no run of first for 20161101");
 }
 
 TEST_P(Commands, RecurrencesReachTheDescendants) {

@@ -194,6 +194,33 @@ TEST(Reload, ABadFileLeavesTheOldConfigurationRunning) {
   EXPECT_FALSE(project.has("elsewhere"));
 }
 
+TEST(Service, IsReachedWhileItsFileIsHalfEdited) {
+  for (const std::string head :
+       {"", "# state_dir: old\n", "state_dir: 'var/x y' # here\n", "state_dir:\n  var\n"}) {
+    DaemonProject project;
+    project.configure(head + "nodes:\n  a: {kind: shell, command: 'true'}\n");
+    const Process daemon(project.command({"serve", "--no-schedule"}));
+    ASSERT_TRUE(eventually([&] { return !project.json({"status"}).at("daemon").is_null(); })) << head;
+    project.configure("workers: [\n" + head + "nodes:\n  a: {kind: shell, command: 'tr\n");
+    EXPECT_EQ(project.json({"status"}).at("daemon").at("pid"), daemon.pid()) << head;
+    EXPECT_EQ(project.json({"reload"}, 2).at("error").at("hint"),
+              "the daemon goes on with the configuration that it had");
+  }
+}
+
+TEST(Service, IsNotReachedThroughAFileThatMayMeanAnotherFolder) {
+  DaemonProject project;
+  project.define(gated_node);
+  project.start_daemon();
+  project.configure("{state_dir: other}\n");
+  EXPECT_TRUE(project.json({"status"}).at("daemon").is_null());
+  for (const char* unclear : {"state_dri: other\n", "state_dir:other\n", "state_dir: 'other\n",
+                              "state_dir: state\nstate_dir: other\nnodes: [\n"}) {
+    project.configure(unclear);
+    EXPECT_EQ(project.json({"status"}, 2).at("error").at("code"), "config") << unclear;
+  }
+}
+
 TEST(Socket, ServesQueriesRunsAndProgress) {
   DaemonProject project;
   project.define("  用户: {kind: shell, command: 'true'}\n  other: {kind: shell, command: 'true'}\n");
@@ -233,7 +260,7 @@ TEST(Socket, MalformedRequestsGetAStatusAndAReason) {
       {post("/v1/run", R"({"nodes": [1]})"), 400, "`nodes` must be a name or a list of names"},
       {post("/v1/run", R"({"force": 2})"), 400, "`force` must be true or false"},
       {post("/v1/run", R"({"dat": "today"})"), 400, "there is no argument \"dat\""},
-      {post("/v1/logs", R"({"nodes": "slow"})"), 409, "slow has not run"}};
+      {post("/v1/logs", R"({"nodes": "slow"})"), 409, "the history has no run of slow"}};
   for (const auto& [request, status, message] : cases) {
     const HttpReply reply = http_exchange(project, request);
     EXPECT_EQ(reply.status, status) << message;
