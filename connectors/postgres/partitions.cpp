@@ -93,16 +93,23 @@ std::vector<Child> children_of(Session& session, const Table& table) {
   return children;
 }
 
+// Whether each bound that is equal to the value holds it letter for letter.
+bool shows_in_bounds(const TableColumn& column, std::string_view value) {
+  return column.type_sql == "text" && column.collation_sql.empty() &&
+         value.find_first_of("'\\") == std::string_view::npos;
+}
+
 // The server compares them, since 20161114 and 2016-11-14 may be one value.
-ListMatch match_list(Session& session, const std::vector<Child>& children, const ColumnType& type,
+ListMatch match_list(Session& session, const std::vector<Child>& children, const TableColumn& column,
                      const std::string& value) {
+  const std::string quoted = shows_in_bounds(column, value) ? fmt::format("'{}'", value) : "";
   std::vector<std::string> lists;
   for (std::size_t i = 0; i < children.size(); ++i) {
     const std::string_view bound = children[i].bound;
-    if (!bound.starts_with(list_bound)) continue;
+    if (!bound.starts_with(list_bound) || bound.find(quoted) == std::string_view::npos) continue;
     lists.push_back(fmt::format("({}, ARRAY[{}]::{}[])", i,
                                 bound.substr(list_bound.size(), bound.size() - list_bound.size() - 1),
-                                spelling(type)));
+                                spelling(column.column.type)));
   }
   if (lists.empty()) return {};
   const Result found = session.run(fmt::format(
@@ -132,8 +139,7 @@ Placement place_below(Session& session, const Table& table, Partition left, bool
   if (level == left.end()) return {};
   std::rotate(left.begin(), level, level + 1);
   const std::vector<Child> children = children_of(session, table);
-  const ListMatch match =
-      match_list(session, children, table.find(left[0].column)->column.type, left[0].value);
+  const ListMatch match = match_list(session, children, *table.find(left[0].column), left[0].value);
   if (match.child == nullptr) {
     if (std::ranges::any_of(children, &Child::is_default)) return {};
     return {.kind = Placement::Kind::missing, .parent = table, .levels = std::move(left)};

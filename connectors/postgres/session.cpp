@@ -72,11 +72,30 @@ Session::Session(const Endpoint& endpoint, const SessionTime& time, SqlLog log)
       log_(std::move(log)),
       connection_(log_in(endpoint, receive_notice, this)),
       cancel_(PQgetCancel(connection_.get()), PQfreeCancel) {
+  set_up();
+}
+
+void Session::set_up() {
   run(pin_settings);
   apply_time_zone();
   // The server then stops the statement of a killed run, and frees its locks. Not every platform can.
   constexpr int first_version_with_check = 140'000;
   checks_client_ = server_version() >= first_version_with_check && try_setting(client_check, "1000");
+}
+
+bool Session::release() noexcept {
+  if (in_transaction()) return false;
+  // DISCARD ALL, but for the prepared statements.
+  clean_up(
+      "CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; RESET ALL; UNLISTEN *; "
+      "SELECT pg_catalog.pg_advisory_unlock_all(); DISCARD TEMP; DISCARD SEQUENCES");
+  return !cut_;
+}
+
+void Session::renew(const SessionTime& time) {
+  time_ = time;
+  prepares_ = true;
+  set_up();
 }
 
 void Session::receive_notice(void* session, const PGresult* notice) noexcept {
@@ -166,11 +185,24 @@ Result Session::run(const std::string& statement, const std::vector<std::string>
   std::vector<const char*> values;
   values.reserve(parameters.size());
   for (const std::string& parameter : parameters) values.push_back(parameter.c_str());
-  if (PQsendQueryParams(connection_.get(), statement.c_str(), static_cast<int>(values.size()), nullptr,
-                        values.data(), nullptr, nullptr, 0) == 0) {
-    fail(nullptr);
-  }
+  const int count = static_cast<int>(values.size());
+  const char* name = count > 0 ? prepared_name(statement) : nullptr;
+  const int sent = name != nullptr ? PQsendQueryPrepared(connection_.get(), name, count, values.data(),
+                                                         nullptr, nullptr, 0)
+                                   : PQsendQueryParams(connection_.get(), statement.c_str(), count, nullptr,
+                                                       values.data(), nullptr, nullptr, 0);
+  if (sent == 0) fail(nullptr);
   return last_result();
+}
+
+// Planning the catalogue queries costs more than running them, and a renewed session repeats them all.
+const char* Session::prepared_name(const std::string& statement) {
+  constexpr std::size_t most_prepared = 100;
+  if (const auto found = prepared_.find(statement); found != prepared_.end()) return found->second.c_str();
+  if (!prepares_ || prepared_.size() == most_prepared) return nullptr;
+  const std::string name = fmt::format("daysync_{}", prepared_.size());
+  checked(Result(PQprepare(connection_.get(), name.c_str(), statement.c_str(), 0, nullptr)));
+  return prepared_.emplace(statement, name).first->second.c_str();
 }
 
 std::int64_t Session::execute(const std::string& statement) {

@@ -3,6 +3,7 @@
 #include <libpq-fe.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -73,6 +74,9 @@ class Session {
   // Undoes what a user's statements did to the role and the settings.
   void restore_settings();
   void interrupt() noexcept;
+  // As Warehouse's.
+  bool release() noexcept;
+  void renew(const SessionTime& time);
 
   // Of the last statement that failed.
   const std::string& last_sqlstate() const { return last_sqlstate_; }
@@ -86,6 +90,8 @@ class Session {
   };
 
   static void receive_notice(void* session, const PGresult* notice) noexcept;
+  void set_up();
+  const char* prepared_name(const std::string& statement);
   bool try_setting(const std::string& name, const std::string& value);
   void apply_time_zone();
   void make_ready(const std::string& statement);
@@ -106,6 +112,8 @@ class Session {
   std::shared_ptr<PGcancel> cancel_;
   std::unique_ptr<char, FreeRow> row_;
   std::string time_zone_;
+  bool prepares_ = false;
+  std::map<std::string, std::string> prepared_;  // names, by statement
 };
 
 // {"a","b"}, as the parameter for an array.

@@ -100,6 +100,17 @@ class PostgresWarehouse final : public Warehouse {
 
   void interrupt() noexcept override { session_.interrupt(); }
 
+  bool release() noexcept override {
+    spare_session_.reset();
+    return session_.release();
+  }
+
+  bool renew(const SessionTime& time) override {
+    time_ = time;
+    session_.renew(time);
+    return session_.has_same_schemas();
+  }
+
  private:
   // A connection takes no statement while rows are read from it.
   Session& idle_session() {

@@ -74,6 +74,11 @@ WarehouseSession::WarehouseSession(const Endpoint& endpoint, const SessionTime& 
                             .time_type = "TIMESTAMPTZ",
                             .exists = [this] { return table_exists(*this, ledger_table_); }}) {}
 
+bool WarehouseSession::has_same_schemas() {
+  return default_schema_of(*this) == default_schema_ &&
+         ledger_table_of(*this, default_schema_) == ledger_table_;
+}
+
 TableName WarehouseSession::resolve(const TableName& table) {
   TableName resolved{fitted_name(table.schema), fitted_name(table.name)};
   if (resolved.schema.empty()) resolved.schema = schema_on_path(*this, resolved.name);

@@ -41,6 +41,8 @@ class WarehouseSession : public Session {
   SqlSession& sql() { return sql_; }
   Ledger& ledger() { return ledger_; }
 
+  // Whether the search path still leads where it did when the session was opened.
+  bool has_same_schemas();
   // With its schema, and fitted to the longest name.
   TableName resolve(const TableName& table);
   Slice resolve(const Slice& slice);

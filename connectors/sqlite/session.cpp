@@ -123,6 +123,13 @@ void Session::interrupt() noexcept {
   if (file_) file_->interrupt();
 }
 
+void Session::close() noexcept {
+  const std::scoped_lock guard(opening_);
+  file_.reset();
+  nothing_.reset();
+  spellings_.clear();
+}
+
 void Session::open(std::optional<Database>& slot, const std::filesystem::path& path, Database::Mode mode) {
   std::unique_lock guard(opening_);
   Database& opened = slot.emplace(path, mode, Database::forever);

@@ -48,6 +48,8 @@ class Session final : public SqlSession {
   void roll_back() noexcept;
 
   void interrupt() noexcept;
+  // Leaves it as new, but for what its ledger has parsed. The file is opened again when it is next used.
+  void close() noexcept;
 
  private:
   void open(std::optional<Database>& slot, const std::filesystem::path& path, Database::Mode mode);

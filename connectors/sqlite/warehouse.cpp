@@ -72,6 +72,16 @@ class SqliteWarehouse final : public Warehouse {
 
   void interrupt() noexcept override { session_.interrupt(); }
 
+  bool release() noexcept override {
+    session_.close();
+    return true;
+  }
+
+  bool renew(const SessionTime& time) override {
+    session_.database();
+    return time.zone.name() == session_.zone().name();
+  }
+
  private:
   Session session_;
 };

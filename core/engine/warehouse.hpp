@@ -9,6 +9,7 @@
 
 #include "core/data/slice.hpp"
 #include "core/data/stored_form.hpp"
+#include "core/engine/endpoint.hpp"
 #include "core/engine/receipt.hpp"
 #include "core/engine/row_reader.hpp"
 
@@ -96,8 +97,9 @@ class Ledger {
   virtual std::vector<Receipt> after(std::int64_t id, std::size_t limit) = 0;
 };
 
-// One session on a warehouse, for one run, on one thread. It has at most one Draft or Script at a time, and
-// outlives it. These are primitives only: what may be replaced, and in what order, is decided in core/job.
+// One session on a warehouse, for one run at a time, on one thread. It has at most one Draft or Script at a
+// time, and outlives it. These are primitives only: what may be replaced, and in what order, is decided in
+// core/job.
 class Warehouse {
  public:
   virtual ~Warehouse() = default;
@@ -137,6 +139,13 @@ class Warehouse {
   virtual std::unique_ptr<RowReader> query(const std::string& select) = 0;
   // As Source::interrupt().
   virtual void interrupt() noexcept = 0;
+
+  // For an engine whose sessions are dear to open. After a run that had no fault and no Script, lets go of
+  // all that the run held or set. True if the session can then serve another.
+  virtual bool release() noexcept { return false; }
+  // After release(), makes it as if it had just been opened. False, or Error, if a new one is needed after
+  // all.
+  virtual bool renew(const SessionTime& /*time*/) { return false; }
 };
 
 }  // namespace daysync

@@ -4,8 +4,23 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace daysync {
+namespace {
+
+std::vector<Receipt> receipts_in(std::span<const TextRow> rows) {
+  std::vector<Receipt> receipts;
+  receipts.reserve(rows.size());
+  for (const TextRow& row : rows) {
+    Receipt& receipt = receipts.emplace_back(receipt_from_json_text(row.at(1).value_or("")));
+    receipt.id = std::stoll(row.at(0).value_or("0"));
+    receipt.sql = row.at(2).value_or("");
+  }
+  return receipts;
+}
+
+}  // namespace
 
 SqlLedger::SqlLedger(SqlSession& session, Options options)
     : session_(session),
@@ -14,17 +29,27 @@ SqlLedger::SqlLedger(SqlSession& session, Options options)
 
 std::vector<Receipt> SqlLedger::of_table(const TableName& table) {
   const Dialect& dialect = session_.dialect();
-  return select("''", fmt::format("target_table = {} AND target_schema = {} ORDER BY id",
-                                  dialect.literal(table.name), dialect.literal(table.schema)));
+  std::vector<TextRow> rows =
+      select("''", fmt::format("target_table = {} AND target_schema = {} ORDER BY id",
+                               dialect.literal(table.name), dialect.literal(table.schema)));
+  constexpr std::size_t most_tables = 8;
+  if (last_read_.size() == most_tables && !last_read_.contains(table)) last_read_.clear();
+  Reading last = std::exchange(last_read_[table], {});
+  const auto same = std::ranges::mismatch(rows, last.rows).in1 - rows.begin();
+  last.receipts.erase(last.receipts.begin() + same, last.receipts.end());
+  std::ranges::move(receipts_in(std::span(rows).subspan(same)), std::back_inserter(last.receipts));
+  last.rows = std::move(rows);
+  return (last_read_[table] = std::move(last)).receipts;
 }
 
 std::vector<Receipt> SqlLedger::with_token(const std::string& token) {
-  return select("statement", fmt::format("token = {} ORDER BY id", session_.dialect().literal(token)));
+  return receipts_in(
+      select("statement", fmt::format("token = {} ORDER BY id", session_.dialect().literal(token))));
 }
 
 std::vector<Receipt> SqlLedger::after(std::int64_t id, std::size_t limit) {
   const auto most = std::min<std::size_t>(limit, std::numeric_limits<std::int64_t>::max());
-  return select("statement", fmt::format("id > {} ORDER BY id LIMIT {}", id, most));
+  return receipts_in(select("statement", fmt::format("id > {} ORDER BY id LIMIT {}", id, most)));
 }
 
 void SqlLedger::create() {
@@ -57,16 +82,10 @@ void SqlLedger::append(const Receipt& receipt) {
                   dialect.literal(to_json_text(stored)), dialect.literal(receipt.sql)));
 }
 
-std::vector<Receipt> SqlLedger::select(std::string_view statement_column, const std::string& clauses) {
-  std::vector<Receipt> receipts;
-  if (!options_.exists()) return receipts;
-  for (const TextRow& row : session_.select(
-           fmt::format("SELECT id, receipt, {} FROM {} WHERE {}", statement_column, table_, clauses))) {
-    Receipt& receipt = receipts.emplace_back(receipt_from_json_text(row.at(1).value_or("")));
-    receipt.id = std::stoll(row.at(0).value_or("0"));
-    receipt.sql = row.at(2).value_or("");
-  }
-  return receipts;
+std::vector<TextRow> SqlLedger::select(std::string_view statement_column, const std::string& clauses) {
+  if (!options_.exists()) return {};
+  return session_.select(
+      fmt::format("SELECT id, receipt, {} FROM {} WHERE {}", statement_column, table_, clauses));
 }
 
 }  // namespace daysync

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -34,11 +35,17 @@ class SqlLedger final : public Ledger {
   void append(const Receipt& receipt);
 
  private:
-  std::vector<Receipt> select(std::string_view statement_column, const std::string& clauses);
+  struct Reading {
+    std::vector<TextRow> rows;
+    std::vector<Receipt> receipts;
+  };
+
+  std::vector<TextRow> select(std::string_view statement_column, const std::string& clauses);
 
   SqlSession& session_;
   Options options_;
   std::string table_;
+  std::map<TableName, Reading> last_read_;  // so that only the rows that have changed are parsed again
 };
 
 }  // namespace daysync

@@ -43,19 +43,24 @@ Json instance_document(const Instance& instance, const Engine& engine) {
   const Zone& zone = engine.config().zone;
   const Run* running = engine.running(instance.key);
   const bool configured = engine.config().find(instance.key.node) != nullptr;
-  return {
-      {"node", instance.key.node},
-      {"bizdate", instance.key.date.compact()},
-      {"state", to_string(instance.state)},
-      {"reason", instance.reason},
-      {"hint", instance.hint},
-      {"rows", or_null(running != nullptr ? running->rows : instance.rows)},
-      {"changed_at", instance.changed_at == Instant{} ? Json() : time_document(instance.changed_at, zone)},
-      {"retry_at", time_document(instance.retry_at, zone)},
-      {"recurrence", configured ? Json(to_string(engine.scheduler().recurrence(instance.key.node))) : Json()},
-      {"provisional", instance.provisional},
-      {"late", instance.late},
-      {"marked_done", instance.marked_done}};
+  // A status has thousands of these, and an initialiser list would make an array of each field first.
+  Json::object_t fields;
+  const auto add = [&](const char* name, Json value) {
+    fields.emplace_hint(fields.end(), name, std::move(value));
+  };
+  add("bizdate", instance.key.date.compact());
+  add("changed_at", instance.changed_at == Instant{} ? Json() : time_document(instance.changed_at, zone));
+  add("hint", instance.hint);
+  add("late", instance.late);
+  add("marked_done", instance.marked_done);
+  add("node", instance.key.node);
+  add("provisional", instance.provisional);
+  add("reason", instance.reason);
+  add("recurrence", configured ? Json(to_string(engine.scheduler().recurrence(instance.key.node))) : Json());
+  add("retry_at", time_document(instance.retry_at, zone));
+  add("rows", or_null(running != nullptr ? running->rows : instance.rows));
+  add("state", to_string(instance.state));
+  return fields;
 }
 
 Json run_document(const Run& run, const Zone& zone) {

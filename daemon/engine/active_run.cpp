@@ -32,19 +32,37 @@ ActiveRun::ActiveRun(WorkerSite site, std::shared_ptr<const Config> config, Star
       run_(std::move(run)),
       handlers_(std::move(handlers)) {}
 
-void ActiveRun::launch() {
+void ActiveRun::launch(ActiveRun* predecessor) {
   open_log(RunLog::Opening::fresh);
-  const Task task{.config = *config_, .log = site_.folder.log(run_.id), .work = [this](ProcessHost& host) {
-                    return run_job(job(), host);
-                  }};
   const auto reported = [this](const Report& report) {
     run_.rows = report.rows;
     handlers_.progressed();
   };
-  worker_ = std::make_unique<Worker>(
-      site_.loop, site_.turn_lock, task,
-      Worker::Handlers{.reported = reported, .ended = [this](WorkerEnd ended) { judge(std::move(ended)); }});
+  Worker::Handlers handlers{.reported = reported,
+                            .ended = [this](WorkerEnd ended) { judge(std::move(ended)); }};
+  if (predecessor != nullptr && predecessor->config_ == config_ && predecessor->node_ != nullptr &&
+      predecessor->node_->to.connection == node_->to.connection && shares_workers()) {
+    worker_ = predecessor->take_idle_worker();
+  }
+  if (worker_) {
+    worker_->resume(job(), std::move(handlers));
+  } else {
+    const Task task{.config = *config_,
+                    .log = site_.folder.log(run_.id),
+                    .work = [this](ProcessHost& host) { return run_job(job(), host); },
+                    .may_linger = shares_workers()};
+    worker_ = std::make_unique<Worker>(site_.loop, site_.turn_lock, task, std::move(handlers));
+  }
   worker_->set_time_limit(node_->timeout);
+}
+
+std::unique_ptr<Worker> ActiveRun::take_idle_worker() {
+  return worker_ && worker_->idle() ? std::move(worker_) : nullptr;
+}
+
+// A user's statements or command may leave anything behind, and may count on a clean start.
+bool ActiveRun::shares_workers() const {
+  return node_->kind != NodeKind::sql && node_->kind != NodeKind::shell;
 }
 
 void ActiveRun::refuse(const Outcome& outcome) {

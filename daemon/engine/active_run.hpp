@@ -33,17 +33,21 @@ class ActiveRun {
   ActiveRun(WorkerSite site, std::shared_ptr<const Config> config, Start start, Run run, Handlers handlers);
 
   // One of these three comes first.
-  void launch();
+  void launch(ActiveRun* predecessor);  // which has just ended, and may hand on its worker; or null
   void refuse(const Outcome& outcome);
   void adopt();  // the run was under way when an earlier engine died
 
   // It ends as `outcome`, unless it turns out to have finished. The first reason to stop counts.
   void stop(Outcome outcome);
 
+  // Once it has ended: its worker, if that lingers and no run has taken it over.
+  std::unique_ptr<Worker> take_idle_worker();
+
   const Run& run() const { return run_; }
 
  private:
   Job job() const;
+  bool shares_workers() const;
   void open_log(RunLog::Opening opening);
   void judge(WorkerEnd end);
   void settle(Outcome otherwise);

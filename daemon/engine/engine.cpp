@@ -107,7 +107,7 @@ bool Engine::recovered(bool patient) const {
 }
 
 // Returns what the scheduler refused, or what stopped the engine.
-std::optional<Error> Engine::handle(const Change& event) {
+std::optional<Error> Engine::handle(const Change& event, ActiveRun* concluded) {
   std::optional<Error> refusal;
   std::vector<Recorded> starts;
   try {
@@ -128,7 +128,8 @@ std::optional<Error> Engine::handle(const Change& event) {
     starts.clear();
     fail(as_error(exception));
   }
-  for (Recorded& start : starts) launch(std::move(start));
+  for (Recorded& start : starts) launch(std::move(start), concluded);
+  if (auto idle = concluded != nullptr ? concluded->take_idle_worker() : nullptr) dismiss(std::move(idle));
   if (role_ != Role::editing && may_start_runs()) pruner_.prompt(config_->retention);
   announce();
   return failure_ ? failure_ : refusal;
@@ -187,7 +188,7 @@ ActiveRun& Engine::activate(Recorded recorded) {
       .first->second;
 }
 
-void Engine::launch(Recorded recorded) {
+void Engine::launch(Recorded recorded, ActiveRun* concluded) {
   const auto reading = readings_.find(config_->nodes[config_->index_of(recorded.run.key.node)].to.connection);
   const std::optional<Outcome> obstacle =
       reading == readings_.end() ? std::nullopt : reading->second.failure();
@@ -196,13 +197,21 @@ void Engine::launch(Recorded recorded) {
   if (obstacle) {
     active.refuse(*obstacle);
   } else {
-    active.launch();
+    active.launch(concluded);
   }
   announce(active.run());
 }
 
+void Engine::dismiss(std::unique_ptr<Worker> worker) {
+  const auto place = leaving_.insert(leaving_.end(), std::move(worker));
+  (*place)->dismiss([this, place] {
+    leaving_.erase(place);
+    announce();
+  });
+}
+
 void Engine::conclude_run(const InstanceKey& key, const Outcome& outcome) {
-  const auto concluded = active_.extract(key);
+  auto concluded = active_.extract(key);
   orphans_.erase(key);
   Run run = concluded.mapped().run();
   run.ended_at = wall_time();
@@ -212,10 +221,12 @@ void Engine::conclude_run(const InstanceKey& key, const Outcome& outcome) {
   service_log(outcome.kind == Outcome::Kind::failed ? Severity::error : Severity::info,
               fmt::format("{} {} (run {}): {}", key.text(), run.state, run.id, run.reason));
   announce(run);
-  handle([&](Scheduler& scheduler, Instant now) {
-    history_->runs().end(run.id, outcome, now);
-    scheduler.finish(key, outcome, now);
-  });
+  handle(
+      [&](Scheduler& scheduler, Instant now) {
+        history_->runs().end(run.id, outcome, now);
+        scheduler.finish(key, outcome, now);
+      },
+      &concluded.mapped());
 }
 
 void Engine::adopt_orphans() {

@@ -59,7 +59,7 @@ class Engine {
   void stop();
 
   bool stopping() const { return stopping_; }
-  bool stopped() const { return stopping_ && active_.empty(); }
+  bool stopped() const { return stopping_ && active_.empty() && leaving_.empty(); }
   const std::optional<Error>& failure() const { return failure_; }
   Role role() const { return role_; }
   bool is_daemon() const { return role_ == Role::scheduling || role_ == Role::serving; }
@@ -86,7 +86,7 @@ class Engine {
   bool recovered(bool patient) const;
   bool may_start_runs() const { return !stopping_ && recovered(false); }
 
-  std::optional<Error> handle(const Change& event);
+  std::optional<Error> handle(const Change& event, ActiveRun* concluded = nullptr);
   std::vector<Recorded> record_starts(Instant now);
   void fail(const Error& error);
   void wind_down();
@@ -94,7 +94,8 @@ class Engine {
   void announce(const Run& run);
 
   ActiveRun& activate(Recorded recorded);
-  void launch(Recorded recorded);
+  void launch(Recorded recorded, ActiveRun* concluded);
+  void dismiss(std::unique_ptr<Worker> worker);
   void conclude_run(const InstanceKey& key, const Outcome& outcome);
   void adopt_orphans();
   void read_ledgers();
@@ -111,6 +112,7 @@ class Engine {
   Alarm alarm_;
   Pruner pruner_{loop_, *history_, folder_};
   std::map<InstanceKey, ActiveRun> active_;
+  std::list<std::unique_ptr<Worker>> leaving_;
   std::set<InstanceKey> orphans_;  // of the active runs, those of an engine that died
   std::map<std::string, LedgerReading> readings_;
   std::list<Waiter> waiters_;

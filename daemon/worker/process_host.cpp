@@ -89,17 +89,40 @@ void ProcessHost::send_receipt(const Receipt& receipt) {
   send_(report);
 }
 
-void ProcessHost::send_outcome(Outcome outcome) {
-  if (outcome.kind == Outcome::Kind::failed) outcome.reason = mask_.apply(outcome.reason);
+bool ProcessHost::send_outcome(Outcome outcome, bool may_linger) {
+  const bool failed = outcome.kind == Outcome::Kind::failed;
+  if (failed) outcome.reason = mask_.apply(outcome.reason);
   for (Receipt& receipt : outcome.receipts) receipt.sql = mask_.apply(receipt.sql);
   // Declared before the lock, so that a server that is slow to say goodbye cannot hold up stop().
   Sessions<Source> sources;
   Sessions<Warehouse> warehouses;
-  const std::scoped_lock lock(mutex_);
-  if (stopping_) return;
+  std::unique_lock lock(mutex_);
+  if (stopping_) return false;
   send_({.outcome = std::move(outcome)});
   sources.swap(sources_);
   warehouses.swap(warehouses_);
+  lock.unlock();
+  if (failed || !may_linger || warehouses.size() != 1 || !warehouses.begin()->second->release()) return false;
+  lock.lock();
+  warehouses.swap(warehouses_);
+  return true;
+}
+
+void ProcessHost::begin(const Job& job) {
+  log_ = RunLog(StateFolder(config_.state_dir).log(job.run), config_.zone, RunLog::Opening::append);
+  next_progress_ = {};
+  try {
+    if (warehouses_.at(job.node.to.connection)->renew(job.session_time())) return;
+  } catch (const Error& error) {
+    log(fmt::format("connecting again: {}", error.what()));
+  }
+  close_warehouses();
+}
+
+void ProcessHost::close_warehouses() {
+  Sessions<Warehouse> closing;
+  const std::scoped_lock lock(mutex_);
+  closing.swap(warehouses_);
 }
 
 void ProcessHost::stop() {

@@ -32,8 +32,12 @@ class ProcessHost final : public JobHost {
   std::filesystem::path scratch_directory() override { return config_.state_dir; }
 
   void send_receipt(const Receipt& receipt);
-  // Unless stop() came first, when the outcome would only be its echo. Then closes the sessions.
-  void send_outcome(Outcome outcome);
+  // Unless stop() came first, when the outcome would only be its echo. Then closes the sessions,
+  // but with `may_linger` keeps those that can serve another run, and is true if there are any.
+  bool send_outcome(Outcome outcome, bool may_linger);
+  // Turns to the next job of a worker that has lingered.
+  void begin(const Job& job);
+  void close_warehouses();
   // For another thread: ends the statements on the servers, and asks a command's processes to end.
   void stop();
   bool ran_command() const { return ran_command_; }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "daemon/history/stored_values.hpp"
 #include "daemon/json.hpp"
 
 namespace daysync {
@@ -45,7 +46,8 @@ Outcome failure_from(const Error& error) {
 }
 
 std::string encode(const Report& report) {
-  Json json{{"rows", or_null(report.rows)}, {"receipts", encode_receipts(report.receipts)}};
+  Json json{
+      {"rows", or_null(report.rows)}, {"receipts", encode_receipts(report.receipts)}, {"idle", report.idle}};
   if (const auto& outcome = report.outcome) {
     json["outcome"] = {{"kind", outcome->kind},
                        {"reason", outcome->reason},
@@ -64,8 +66,34 @@ Report take_reports(std::string& buffer) {
     if (const auto rows = decode_rows(json.at("rows"))) report.rows = rows;
     decode_receipts(json.at("receipts"), report.receipts);
     if (json.contains("outcome")) report.outcome = decode_outcome(json.at("outcome"));
+    report.idle = json.at("idle");
   });
   return report;
+}
+
+std::string encode(const Job& job) {
+  Json marked_done = Json::array();
+  for (const BizDate date : job.marked_done) marked_done.push_back(stored(date));
+  return json_line({{"node", job.config.index_of(job.node.name)},
+                    {"date", stored(job.date)},
+                    {"token", job.token},
+                    {"run", job.run},
+                    {"forced", job.forced},
+                    {"provisional", job.provisional},
+                    {"marked_done", marked_done}});
+}
+
+Job decode_job(std::string_view line, const Config& config) {
+  const Json json = Json::parse(line);
+  Job job{.config = config,
+          .node = config.nodes.at(json.at("node")),
+          .date = stored_date(json.at("date")),
+          .token = json.at("token"),
+          .run = json.at("run"),
+          .forced = json.at("forced"),
+          .provisional = json.at("provisional")};
+  for (const Json& date : json.at("marked_done")) job.marked_done.push_back(stored_date(date));
+  return job;
 }
 
 }  // namespace daysync

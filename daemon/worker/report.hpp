@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/job/outcome.hpp"
+#include "core/job/job.hpp"
 
 namespace daysync {
 
@@ -19,11 +19,16 @@ struct Report {
   std::optional<std::int64_t> rows;
   std::vector<Receipt> receipts;
   std::optional<Outcome> outcome;
+  bool idle = false;  // the run is over, and the worker waits for another job
 };
 
 // One line.
 std::string encode(const Report& report);
 // Takes the whole lines out of `buffer`, as one report.
 Report take_reports(std::string& buffer);
+
+// What the engine tells an idle worker, in one line.
+std::string encode(const Job& job);
+Job decode_job(std::string_view line, const Config& config);
 
 }  // namespace daysync

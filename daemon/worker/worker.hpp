@@ -39,6 +39,13 @@ class Worker {
   // Asks it to end, and kills it if it does not.
   void stop();
 
+  // Whether `ended` was called though the child lives on, for one of the next two.
+  bool idle() const { return idle_; }
+  // The job is of the configuration that the child was started with, and writes to the same connection.
+  void resume(const Job& job, Handlers handlers);
+  // Lets it say goodbye to its server. `gone` may destroy the worker.
+  void dismiss(std::function<void()> gone);
+
  private:
   void read_reports();
   int kill_and_reap();
@@ -48,9 +55,10 @@ class Worker {
   Handlers handlers_;
   pid_t pid_ = 0;
   bool stopping_ = false;
+  bool idle_ = false;
   WorkerEnd end_;
   std::string unread_;
-  Descriptor pipe_;
+  Descriptor channel_;
   EventLoop::Subscription reading_;
   EventLoop::Subscription timer_;
 };

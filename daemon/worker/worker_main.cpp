@@ -12,16 +12,16 @@
 namespace daysync {
 namespace {
 
-constexpr int worker_report_descriptor = 3;
+constexpr int worker_channel_descriptor = 3;
 constexpr int worker_turn_descriptor = 4;
 constexpr unsigned stop_deadline_seconds = 4;
 
-void keep_only_descriptors(int report_pipe, int turn_lock) {
+void keep_only_descriptors(int channel, int turn_lock) {
   constexpr std::string_view action = "set up a worker's descriptors";
   // Either may be sitting in the other's place.
-  const int report_copy = checked(::fcntl(report_pipe, F_DUPFD, worker_turn_descriptor + 1), action);
+  const int channel_copy = checked(::fcntl(channel, F_DUPFD, worker_turn_descriptor + 1), action);
   const int turn_copy = checked(::fcntl(turn_lock, F_DUPFD, worker_turn_descriptor + 1), action);
-  checked(::dup3(report_copy, worker_report_descriptor, O_CLOEXEC), action);
+  checked(::dup3(channel_copy, worker_channel_descriptor, O_CLOEXEC), action);
   checked(::dup3(turn_copy, worker_turn_descriptor, O_CLOEXEC), action);
   ::closefrom(worker_turn_descriptor + 1);
   const Descriptor nothing = open_file("/dev/null", O_RDWR);
@@ -57,6 +57,16 @@ void leave_parent(pid_t parent) {
   end_worker(host, 128 + SIGTERM);
 }
 
+// Nothing once the engine has no more for it.
+std::optional<Job> await_job(const Config& config) {
+  write_all(worker_channel_descriptor, encode(Report{.idle = true}));
+  std::string line;
+  while (!line.ends_with('\n')) {
+    if (!read_available(worker_channel_descriptor, line)) return std::nullopt;
+  }
+  return decode_job(line, config);
+}
+
 Outcome outcome_of_task(const Task& task, ProcessHost& host) {
   try {
     return task.work(host);
@@ -65,19 +75,31 @@ Outcome outcome_of_task(const Task& task, ProcessHost& host) {
   }
 }
 
+void do_task_and_later_jobs(const Task& task, ProcessHost& host) {
+  for (Outcome outcome = outcome_of_task(task, host); host.send_outcome(outcome, task.may_linger);) {
+    const std::optional<Job> job = await_job(task.config);
+    if (!job) {
+      host.close_warehouses();
+      return;
+    }
+    host.begin(*job);
+    outcome = run_job(*job, host);
+  }
+}
+
 }  // namespace
 
-void worker_main(const Task& task, pid_t parent, int report_pipe, int turn_lock) noexcept {
+void worker_main(const Task& task, pid_t parent, int channel, int turn_lock) noexcept {
   try {
     leave_parent(parent);
-    keep_only_descriptors(report_pipe, turn_lock);
+    keep_only_descriptors(channel, turn_lock);
     ProcessHost host(
         task.config,
         task.log.empty() ? RunLog() : RunLog(task.log, task.config.zone, RunLog::Opening::append),
-        [](const Report& report) { write_all(worker_report_descriptor, encode(report)); });
+        [](const Report& report) { write_all(worker_channel_descriptor, encode(report)); });
     std::atomic_flag ending;
     std::thread(stop_on_sigterm, std::ref(host), std::ref(ending)).detach();
-    host.send_outcome(outcome_of_task(task, host));
+    do_task_and_later_jobs(task, host);
     while (ending.test()) ::pause();  // the other thread ends the process, once the servers have been told
     end_worker(host, EXIT_SUCCESS);
   } catch (const std::exception& exception) {
