@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <set>
 #include <tuple>
 
@@ -18,17 +19,56 @@ namespace {
 constexpr std::int64_t default_history_limit = 50;
 constexpr std::int64_t greatest_history_limit = 100'000;
 
-// The open and the failed instances of the configuration's nodes, by date.
-std::vector<InstanceKey> unfinished_instances(const Engine& engine) {
-  InstanceTable& table = engine.history().instances();
-  std::vector<InstanceKey> keys;
-  for (const auto& instances : {table.failed_instances(), table.open_instances()}) {
-    for (const Instance& instance : instances) {
-      if (engine.config().find(instance.key.node) != nullptr) keys.push_back(instance.key);
+struct Standing {
+  InstanceKey key;
+  State state;
+};
+
+// Each node's instance on the date, or a once node's only one.
+std::vector<Standing> standings_on(const Engine& engine, BizDate date, Instant now) {
+  const auto states = engine.history().instances().states_on(date);
+  std::vector<Standing> standings;
+  standings.reserve(engine.config().nodes.size());
+  for (const Node& node : engine.config().nodes) {
+    if (node.schedule.once()) {
+      const Instance single = engine.scheduler().inspect({node.name, date}, now);
+      standings.push_back({single.key, single.state});
+    } else {
+      const auto found = states.find(node.name);
+      standings.push_back({{node.name, date}, found == states.end() ? State::waiting : found->second});
     }
   }
-  std::ranges::stable_sort(keys, {}, &InstanceKey::date);
-  return keys;
+  return standings;
+}
+
+// Adds the other open and failed instances of the configuration's nodes, by date.
+void add_unfinished(const Engine& engine, std::vector<Standing>& standings) {
+  InstanceTable& table = engine.history().instances();
+  const auto first_added = std::ssize(standings);
+  for (const auto& instances : {table.failed_instances(), table.open_instances()}) {
+    for (const Instance& instance : instances) {
+      const auto node = engine.config().index.find(instance.key.node);
+      if (node == engine.config().index.end() || standings[node->second].key == instance.key) continue;
+      standings.push_back({instance.key, instance.state});
+    }
+  }
+  std::ranges::stable_sort(standings.begin() + first_added, standings.end(), {},
+                           [](const Standing& standing) { return standing.key.date; });
+}
+
+// Leaves the `limit` that most need a look, in their order.
+void keep_most_pressing(std::vector<Standing>& standings, std::map<State, std::int64_t> counts,
+                        std::int64_t limit) {
+  for (const State state : {State::failed, State::running, State::cancelled, State::held, State::waiting,
+                            State::skipped, State::kept, State::passed, State::succeeded}) {
+    counts[state] = std::min(counts[state], limit);
+    limit -= counts[state];
+  }
+  std::vector<Standing> kept;
+  for (Standing& standing : standings) {
+    if (counts[standing.state]-- > 0) kept.push_back(std::move(standing));
+  }
+  standings = std::move(kept);
 }
 
 Json status_notices(const Engine& engine) {
@@ -95,7 +135,8 @@ Run run_for_logs(const Engine& engine, const Arguments& arguments) {
 }  // namespace
 
 Json query_status(const Engine& engine, const Json& request) {
-  const Arguments arguments(request, engine.config(), {"date", "nodes"});
+  const Arguments arguments(request, engine.config(), {"date", "nodes", "limit"});
+  const sqlite::Statement snapshot = engine.history().hold_snapshot();
   const std::optional<BizDate> asked = arguments.date("date");
   const BizDate yesterday = arguments.yesterday();
   const BizDate date =
@@ -103,23 +144,28 @@ Json query_status(const Engine& engine, const Json& request) {
   const std::vector<std::string> named = arguments.nodes();
   const std::set<std::string_view> wanted(named.begin(), named.end());
 
-  std::vector<InstanceKey> keys;
-  keys.reserve(engine.config().nodes.size());
-  for (const Node& node : engine.config().nodes) keys.push_back({.node = node.name, .date = date});
-  if (!asked) std::ranges::move(unfinished_instances(engine), std::back_inserter(keys));
-
   const Instant now = wall_time();
-  std::set<InstanceKey> shown;
+  std::vector<Standing> standings = standings_on(engine, date, now);
+  if (!asked) add_unfinished(engine, standings);
+  if (!wanted.empty())
+    std::erase_if(standings, [&](const Standing& one) { return !wanted.contains(one.key.node); });
+  std::map<State, std::int64_t> counts;
+  for (const Standing& standing : standings) ++counts[standing.state];
+  const auto limit = arguments.number("limit", 1, std::numeric_limits<int>::max());
+  const bool more = limit && std::ssize(standings) > *limit;
+  if (more) keep_most_pressing(standings, counts, *limit);
+
   Json instances = Json::array();
-  for (const InstanceKey& key : keys) {
-    if (!wanted.empty() && !wanted.contains(key.node)) continue;
-    const Instance instance = engine.scheduler().inspect(key, now);
-    if (shown.insert(instance.key).second) instances.push_back(instance_document(instance, engine));
-  }
+  for (const Standing& standing : standings)
+    instances.push_back(instance_document(engine.scheduler().inspect(standing.key, now), engine));
+  Json count_document = Json::object();
+  for (const auto& [state, count] : counts) count_document[std::string(to_string(state))] = count;
   return {{"ok", true},
           {"bizdate", date.compact()},
           {"daemon", daemon_document(engine)},
           {"instances", std::move(instances)},
+          {"counts", std::move(count_document)},
+          {"more", more},
           {"recurrences", parked_nodes(engine)},
           {"notices", status_notices(engine)}};
 }

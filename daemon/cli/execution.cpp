@@ -21,6 +21,7 @@ namespace {
 // For an engine that is starting or stopping, or a brief command that has the folder.
 constexpr std::chrono::seconds folder_patience(90);
 constexpr std::chrono::milliseconds folder_retry_interval(20);
+constexpr int longest_status_table = 500;
 
 std::filesystem::path find_config_file(const Invocation& invocation) {
   if (invocation.config) return *invocation.config;
@@ -39,13 +40,23 @@ void explain_interruption(int number) {
   std::raise(number);
 }
 
+// With the arguments that suit a person who reads the reply.
+Invocation for_its_reader(Invocation invocation) {
+  if (invocation.json) return invocation;
+  if (access_for(invocation.command) == Access::run) invocation.arguments["progress"] = true;
+  if (invocation.command == "status") invocation.arguments.emplace("limit", longest_status_table);
+  return invocation;
+}
+
 // Nothing if no engine listens there.
 std::optional<Json> call_running_engine(const StateFolder& folder, const Invocation& invocation) {
   ProgressDisplay display;
-  return call_through_socket(folder, invocation.command, invocation.arguments, [&](const Json& event) {
-    if (std::signal(SIGINT, explain_interruption) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
-    display.show(event);
-  });
+  return call_through_socket(folder, invocation.command, for_its_reader(invocation).arguments,
+                             [&](const Json& event) {
+                               if (std::signal(SIGINT, explain_interruption) == SIG_IGN)
+                                 std::signal(SIGINT, SIG_IGN);
+                               display.show(event);
+                             });
 }
 
 Json call_engine(const StateFolder& folder, const std::shared_ptr<const Config>& config,
@@ -62,7 +73,7 @@ Json call_engine(const StateFolder& folder, const std::shared_ptr<const Config>&
                   "start one with `daysync serve`; one that has another state_dir must be restarted");
     }
     folder.become_owner();
-    if (auto reply = call_in_process(config, invocation, progress)) return std::move(*reply);
+    if (auto reply = call_in_process(config, for_its_reader(invocation), progress)) return std::move(*reply);
     std::this_thread::sleep_for(folder_retry_interval);
   }
   throw folder.taken();
@@ -80,12 +91,11 @@ Json verify(const std::shared_ptr<const Config>& config, const Invocation& invoc
 
 }  // namespace
 
-Json execute(Invocation invocation) {
+Json execute(const Invocation& invocation) {
   const std::string& command = invocation.command;
   if (command == "help" || command == "version") return {{"ok", true}, {command, invocation.text}};
   const std::filesystem::path file = find_config_file(invocation);
   const std::optional<Access> access = access_for(command);
-  if (access == Access::run && !invocation.json) invocation.arguments["progress"] = true;
   const auto skimmed = access ? skim_state_dir(file) : std::nullopt;
   if (auto reply = skimmed ? call_running_engine(StateFolder(*skimmed), invocation) : std::nullopt) {
     return std::move(*reply);

@@ -5,6 +5,6 @@
 namespace daysync {
 
 // Carries out a command, through the daemon if it needs an engine and one is up. Throws Error.
-Json execute(Invocation invocation);
+Json execute(const Invocation& invocation);
 
 }  // namespace daysync

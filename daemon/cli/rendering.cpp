@@ -76,13 +76,17 @@ std::string advice_on_trouble(const Json& instances) {
   return advice("To go on", instances, {"failed", "cancelled", "waiting", "held"});
 }
 
-std::string state_counts(const Json& instances) {
-  std::map<std::string, int> counts;
-  for (const Json& instance : instances) ++counts[field(instance, "state")];
+std::string counts_line(const std::map<std::string, int>& counts) {
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [state, count] : counts) parts.push_back(fmt::format("{} {}", count, state));
   return parts.empty() ? "Nothing to run.\n" : fmt::format("{}.\n", fmt::join(parts, ", "));
+}
+
+std::string state_counts(const Json& instances) {
+  std::map<std::string, int> counts;
+  for (const Json& instance : instances) ++counts[field(instance, "state")];
+  return counts_line(counts);
 }
 
 std::string render_run(const Json& document) {
@@ -112,8 +116,12 @@ std::string render_status(const Json& document) {
   TextTable parked({"NODE", "RECURRENCE"});
   for (const auto& item : document.at("recurrences").items()) parked.add({item.key(), item.value()});
   const Json& instances = document.at("instances");
+  const std::string rest =
+      document.at("more").get<bool>()
+          ? counts_line(document.at("counts")) + "Not all are listed; name some nodes, or raise --limit.\n"
+          : "";
   return paragraphs({instances.empty() ? "The configuration has no nodes.\n" : instance_table(instances),
-                     advice_on_trouble(instances), parked.text(), daemon_line(document.at("daemon"))});
+                     rest, advice_on_trouble(instances), parked.text(), daemon_line(document.at("daemon"))});
 }
 
 std::string duration_text(const Json& seconds) {

@@ -104,6 +104,12 @@ std::unique_ptr<History> History::open_to_read(const std::filesystem::path& file
 History::History(std::unique_ptr<sqlite::Database> database)
     : database_(std::move(database)), instances_(*database_), runs_(*database_) {}
 
+sqlite::Statement History::hold_snapshot() const {
+  sqlite::Statement unfinished = database_->prepare("SELECT 1 FROM sqlite_schema");
+  unfinished.step();
+  return unfinished;
+}
+
 bool History::has_read_receipts(const Connection& connection) const {
   return database_->prepare("SELECT 1 FROM ledgers_read WHERE address = ?")
       .with(ledger_address(connection))

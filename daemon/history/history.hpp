@@ -22,6 +22,8 @@ class History {
   explicit History(std::unique_ptr<sqlite::Database> database);
 
   sqlite::Transaction transaction() const { return sqlite::Transaction(*database_); }
+  // While it lives, reads share one lock on the file, and do not each take their own.
+  sqlite::Statement hold_snapshot() const;
   InstanceTable& instances() { return instances_; }
   RunTable& runs() { return runs_; }
 

@@ -78,6 +78,7 @@ InstanceTable::InstanceTable(const sqlite::Database& database)
                              "WHERE state IN ('waiting', 'held', 'running') ORDER BY day, node")),
       failed_(database.prepare(
           "SELECT * FROM instances INDEXED BY failed_instances WHERE state = 'failed' ORDER BY day, node")),
+      states_(database.prepare("SELECT node, state FROM instances WHERE day = ?")),
       latest_date_(database.prepare("SELECT max(day) FROM instances WHERE day <= ?")),
       put_(database.prepare("REPLACE INTO instances VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
       erase_(database.prepare("DELETE FROM instances WHERE node = ? AND day = ?")),
@@ -103,6 +104,16 @@ std::vector<Instance> InstanceTable::open_instances() {
 
 std::vector<Instance> InstanceTable::failed_instances() {
   return read_instances(failed_.with());
+}
+
+std::unordered_map<std::string, State> InstanceTable::states_on(BizDate date) {
+  std::unordered_map<std::string, State> states;
+  for (states_.with(stored(date)); states_.step();) {
+    FieldReader fields(states_);
+    State& state = states[fields.text()];
+    state = fields.word(parse_state);
+  }
+  return states;
 }
 
 std::optional<BizDate> InstanceTable::latest_date(BizDate date) {

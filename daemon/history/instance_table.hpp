@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "connectors/sqlite/database.hpp"
 #include "core/schedule/instance_store.hpp"
 
@@ -21,6 +23,7 @@ class InstanceTable final : public InstanceStore {
   std::string new_token() override;
 
   std::vector<Instance> failed_instances();
+  std::unordered_map<std::string, State> states_on(BizDate date);  // by node
   // The greatest date, up to `date`, that has an instance.
   std::optional<BizDate> latest_date(BizDate date);
 
@@ -30,6 +33,7 @@ class InstanceTable final : public InstanceStore {
   std::vector<sqlite::Statement> between_;
   sqlite::Statement open_;
   sqlite::Statement failed_;
+  sqlite::Statement states_;
   sqlite::Statement latest_date_;
   sqlite::Statement put_;
   sqlite::Statement erase_;

@@ -134,6 +134,20 @@ TEST_P(Commands, StatusShowsTheLatestDateAndWhatIsUnfinished) {
   EXPECT_EQ(status.at("daemon").is_null(), !GetParam());
 }
 
+TEST_P(Commands, ALongStatusCountsAllAndListsWhatNeedsALook) {
+  begin(
+      "  a: {kind: shell, command: 'true'}\n  b: {kind: shell, command: 'true'}\n"
+      "  c: {kind: shell, command: 'true'}\n  d: {kind: shell, command: 'exit 3'}\n");
+  project.out({"run", "--date", day}, 1);
+  EXPECT_THAT(project.out({"status", "--limit", "2"}),
+              ::testing::StartsWith("NODE  DATE      STATE      ROWS  REASON\n"
+                                    "a     20161114  succeeded        exited with 0\n"
+                                    "d     20161114  failed           the command exited with status 3\n\n"
+                                    "1 failed, 3 succeeded.\n"
+                                    "Not all are listed; name some nodes, or raise --limit.\n"));
+  EXPECT_EQ(project.json({"status", "--limit", "4"}).at("more"), false);
+}
+
 TEST_P(Commands, BadUsageExitsWithTwoAndOneDocument) {
   begin(chain_nodes);
   const std::vector<std::pair<Project::Arguments, std::string>> cases{

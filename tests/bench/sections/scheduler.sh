@@ -88,7 +88,7 @@ measure_status() {
   local form wanted=$3
   for form in '' ' --json'; do
     measure "$nodes nodes: status$form, $1" : "daysync status --date $2$form" \
-      'if [[ $form ]]; then jq -e ".instances | length == $nodes and ($wanted)" daysync.out >/dev/null; else grep -q "daemon is running" daysync.out; fi'
+      'if [[ $form ]]; then jq -e ".instances | length == $nodes and ($wanted)" daysync.out >/dev/null; else grep -qE "[0-9]+ (succeeded|waiting)\." daysync.out; fi'
     report_milliseconds "$nodes nodes: status$form, $1" 1 'the whole command' 100
   done
 }
