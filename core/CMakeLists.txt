@@ -4,5 +4,5 @@ find_library(CCTZ_LIBRARY cctz REQUIRED)
 
 daysync_library(daysync_core)
 target_link_libraries(daysync_core
-  PUBLIC fmt::fmt ${CCTZ_LIBRARY}
+  PUBLIC Threads::Threads fmt::fmt ${CCTZ_LIBRARY}
   PRIVATE yaml-cpp nlohmann_json::nlohmann_json Boost::headers)

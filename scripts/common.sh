@@ -59,8 +59,9 @@ install_servers() (
 )
 
 # configure FOLDER [CMAKE_OPTION...]. A folder that is already configured keeps its generator and build type.
+# Compiling each folder as one unit takes a third of the time.
 configure() {
-  CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$@" -DCMAKE_UNITY_BUILD=ON --log-level=WARNING
 }
 
 build() {

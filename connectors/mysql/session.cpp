@@ -66,7 +66,7 @@ Session::Session(Endpoint endpoint, const SessionTime& time, const SqlLog& log)
   set_time_zone(time, log);
   server_ = query(which_server).at(0).at(0);
   query("set session transaction isolation level repeatable read, read only");
-  query("start transaction with consistent snapshot, read only");
+  take_snapshot();
   socket_ = fcntl(mysql_get_socket(handle_.get()), F_DUPFD_CLOEXEC, 0);
   if (socket_ < 0) {
     throw Error(ErrorCode::unavailable, name() + ": " + std::generic_category().message(errno));

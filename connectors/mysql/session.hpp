@@ -36,6 +36,11 @@ class Session {
   // From UTC, of the clock on which the server shows and compares TIMESTAMP values.
   std::chrono::minutes offset() const { return offset_; }
 
+  // Tells one server from another behind the same address.
+  const std::string& server() const { return server_; }
+  // From now on, reads see this moment.
+  void take_snapshot() { query("start transaction with consistent snapshot, read only"); }
+
   // For small results. NULL reads as an empty text.
   TextRows query(std::string_view sql);
   // Throws Error unless `select` returns rows and needs no arguments.

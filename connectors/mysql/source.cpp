@@ -10,7 +10,7 @@
 #include "connectors/mysql/reader.hpp"
 #include "connectors/mysql/types.hpp"
 #include "connectors/mysql/window.hpp"
-#include "core/engine/source.hpp"
+#include "core/engine/companions.hpp"
 #include "core/sql/value_literal.hpp"
 
 namespace daysync::mysql {
@@ -19,7 +19,7 @@ namespace {
 class MysqlSource final : public Source {
  public:
   MysqlSource(const Endpoint& endpoint, const SessionTime& time, SqlLog log)
-      : log_(std::move(log)), session_(endpoint, time, log_) {}
+      : endpoint_(endpoint), time_(time), log_(std::move(log)), session_(endpoint, time, log_) {}
 
   SourceTable describe(const TableName& table) override {
     const std::string relation = dialect.quote(table);
@@ -53,7 +53,34 @@ class MysqlSource final : public Source {
     return standard_literal(dialect, value);
   }
 
-  void interrupt() noexcept override { session_.interrupt(); }
+  // Snapshots cannot be shared, but those taken while nobody can write the table show it alike.
+  std::vector<Source*> share_snapshot(const TableName& table, int count) override {
+    std::vector<std::unique_ptr<MysqlSource>> others;
+    try {
+      while (std::ssize(others) < count)
+        others.push_back(std::make_unique<MysqlSource>(endpoint_, time_, log_));
+      Session holder(endpoint_, time_, {});
+      const auto elsewhere = [&](const Session& session) { return session.server() != holder.server(); };
+      if (elsewhere(session_) || std::ranges::any_of(others, elsewhere, &MysqlSource::session_)) {
+        throw Error(ErrorCode::rejected, session_.name() + ": its logins reach different servers");
+      }
+      // Writers queue behind the lock while it waits.
+      holder.query("set session lock_wait_timeout = 1");
+      holder.query(fmt::format("lock tables {} read", dialect.quote(table)));
+      session_.take_snapshot();
+      for (const auto& other : others) other->session_.take_snapshot();
+      holder.query("unlock tables");  // which also proves that the lock held
+    } catch (const Error& error) {
+      throw Error(ErrorCode::rejected,
+                  fmt::format("one snapshot needs a moment's LOCK TABLES: {}", error.what()));
+    }
+    return companions_.adopt(std::move(others));
+  }
+
+  void interrupt() noexcept override {
+    const auto others = companions_.interrupt();
+    session_.interrupt();
+  }
 
  private:
   // The types come from a select, so they are those that read() gives.
@@ -78,9 +105,12 @@ class MysqlSource final : public Source {
     return columns;
   }
 
+  Endpoint endpoint_;
+  SessionTime time_;
   SqlLog log_;
   Session session_;
   Charsets charsets_;
+  Companions companions_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include "connectors/postgres/table.hpp"
 #include "connectors/postgres/types.hpp"
 #include "core/data/value_text.hpp"
-#include "core/engine/source.hpp"
+#include "core/engine/companions.hpp"
 #include "core/text.hpp"
 
 namespace daysync::postgres {
@@ -26,6 +26,8 @@ WHERE pid = pg_backend_pid() AND locktype = 'relation' AND relation >= 16384
   AND (pg_identify_object('pg_class'::regclass, relation, 0)).type IN ('table', 'materialized view')
   AND pg_relation_filenode(relation) IS NOT NULL
   AND pg_relation_filenode(relation) IS DISTINCT FROM (SELECT relfilenode FROM pg_class WHERE oid = relation))";
+
+constexpr const char* begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 
 std::string edge_literal(const DayEdge& edge, TypeKind kind) {
   if (kind == TypeKind::date) return fmt::format("DATE '{}'", edge.date.iso());
@@ -61,7 +63,7 @@ std::string range_of_text(const Window& window) {
 class PostgresSource final : public Source {
  public:
   PostgresSource(const Endpoint& endpoint, const SessionTime& time, SqlLog log)
-      : session_(endpoint, time, std::move(log)) {
+      : endpoint_(endpoint), time_(time), log_(std::move(log)), session_(endpoint, time, log_) {
     session_.run("SET default_transaction_read_only = on");
   }
 
@@ -79,7 +81,7 @@ class PostgresSource final : public Source {
     if (!session_.in_transaction()) {
       // Waits for whoever is rewriting these tables, so that the snapshot comes after that.
       session_.describe(select);
-      session_.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+      session_.run(begin_snapshot);
     }
     return read_select(session_, select, [this] { refuse_rewritten_tables(); });
   }
@@ -109,7 +111,32 @@ class PostgresSource final : public Source {
     return sql_dialect.literal(text);
   }
 
-  void interrupt() noexcept override { session_.interrupt(); }
+  std::vector<Source*> share_snapshot(const TableName& table, int count) override {
+    const std::string lock = fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE", quote(table));
+    std::vector<std::unique_ptr<PostgresSource>> others;
+    try {
+      session_.run(begin_snapshot);
+      session_.run(lock);
+      const std::string snapshot = session_.run("SELECT pg_export_snapshot()").text();
+      while (std::ssize(others) < count) {
+        Session& other =
+            others.emplace_back(std::make_unique<PostgresSource>(endpoint_, time_, log_))->session_;
+        other.run(begin_snapshot);
+        other.run("SET TRANSACTION SNAPSHOT " + sql_dialect.literal(snapshot));
+        // Queued behind an ALTER TABLE that waits for this session, it would wait for ever.
+        other.run(lock + " NOWAIT");
+      }
+    } catch (const Error& error) {
+      session_.run("ROLLBACK");
+      throw Error(ErrorCode::rejected, error.what());
+    }
+    return companions_.adopt(std::move(others));
+  }
+
+  void interrupt() noexcept override {
+    const auto others = companions_.interrupt();
+    session_.interrupt();
+  }
 
  private:
   // After a TRUNCATE, or an ALTER TABLE that rewrites it, a table looks empty to an older snapshot.
@@ -121,7 +148,11 @@ class PostgresSource final : public Source {
         fmt::format("{} was truncated or rewritten after the snapshot was taken", rewritten.text()));
   }
 
+  Endpoint endpoint_;
+  SessionTime time_;
+  SqlLog log_;
   Session session_;
+  Companions companions_;
 };
 
 }  // namespace

@@ -113,6 +113,10 @@ class SqliteSource final : public Source {
     return standard_literal(dialect, value);
   }
 
+  std::vector<Source*> share_snapshot(const TableName& /*table*/, int /*count*/) override {
+    throw Error(ErrorCode::rejected, name_ + ": SQLite's connections cannot share a snapshot");
+  }
+
   void interrupt() noexcept override { database_.interrupt(); }
 
  private:

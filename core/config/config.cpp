@@ -101,6 +101,10 @@ std::vector<NodeIndex> Config::descendants(const std::vector<NodeIndex>& roots) 
   return result;
 }
 
+TableRef Config::locate(const Node& node, const TableRef& table, BizDate date) const {
+  return {connections.at(table.connection).address, node.expand(table.slice, date)};
+}
+
 bool same_table(const TableName& left, const TableName& right) {
   return equal_ignoring_case(left.name, right.name) &&
          (left.schema.empty() || right.schema.empty() || equal_ignoring_case(left.schema, right.schema));

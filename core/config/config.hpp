@@ -18,14 +18,22 @@
 
 namespace daysync {
 
+struct Rate {
+  enum class Unit : std::uint8_t { rows, bytes };
+
+  Unit unit = Unit::rows;
+  double per_second = 0;
+};
+
 struct Connection {
   const Connector* connector = nullptr;
   Endpoint endpoint;  // its password is the URL's, if that has one
   std::string password_env;
   std::filesystem::path password_file;
   std::optional<int> max_runs;
-  Zone zone;            // of its columns that have none
-  std::string address;  // equal for connections that lead to one database
+  std::optional<Rate> max_rate;  // of all reads from it together
+  Zone zone;                     // of its columns that have none
+  std::string address;           // equal for connections that lead to one database
 
   const std::string& name() const { return endpoint.name; }
   // With the password read from wherever it is kept, now. Throws Error.
@@ -77,6 +85,7 @@ struct Node {
   std::string version;
   std::optional<int> lifecycle;
   OnBadValue on_bad_value = OnBadValue::fail;
+  int streams = 1;
   Checks checks;
   std::string sql;  // also what `file` held when the configuration was read
   std::string command;
@@ -125,6 +134,8 @@ struct Config {
   std::map<std::string, NodeIndex, std::less<>> index;
   std::vector<std::string> warnings;  // each begins with file:line
 
+  // A node's table on one date, with its connection's address in place of the name, for same_table().
+  TableRef locate(const Node& node, const TableRef& table, BizDate date) const;
   const Node* find(std::string_view name) const;
   // Throws Error(usage), with a suggestion.
   NodeIndex index_of(std::string_view name) const;
@@ -133,7 +144,7 @@ struct Config {
 };
 
 // Whether two references may mean one table, given names that are expanded. Case is ignored, and a missing
-// schema matches any. Connections are compared by name; Connection::address tells more.
+// schema matches any.
 bool same_table(const TableName& left, const TableName& right);
 bool same_table(const TableRef& left, const TableRef& right);
 

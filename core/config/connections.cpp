@@ -125,6 +125,7 @@ void ConnectionReader::read_one(const YamlEntry& entry, const ConfigFile& file) 
   fields.read_text("max_runs", [&](const auto& text) {
     connection.max_runs = static_cast<int>(parse_count(text, 1, 1000));
   });
+  fields.read_text("max_rate", [&](const auto& text) { connection.max_rate = parse_rate(text); });
   fields.read_text("timezone", [&](const auto& text) { connection.zone = parse_zone(text); });
   if (connection.connector == nullptr) return;
   connection.address = address_of(*connection.connector, connection.endpoint);

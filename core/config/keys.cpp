@@ -38,6 +38,7 @@ constexpr auto node_key_table = std::to_array<NodeKey>({
     {"key", for_copies | for_merge},
     {"version", for_merge},
     {"on_bad_value", for_copies, true},
+    {"streams", kind_bit(NodeKind::full) | for_incremental, true},
     {"lifecycle", for_writers, true},
     {"checks", for_writers, true},
     {"connection", for_sql, true},
@@ -80,7 +81,8 @@ const KeyList& included_file_keys() {
 }
 
 const KeyList& connection_keys() {
-  static const KeyList keys{"url", "password_env", "password_file", "max_runs", "timezone", "tls", "tls_ca"};
+  static const KeyList keys{"url",      "password_env", "password_file", "max_runs",
+                            "max_rate", "timezone",     "tls",           "tls_ca"};
   return keys;
 }
 

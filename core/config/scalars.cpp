@@ -103,6 +103,19 @@ std::chrono::milliseconds parse_duration(std::string_view text) {
   return std::chrono::milliseconds(std::llround(*total));
 }
 
+Rate parse_rate(std::string_view text) {
+  using Unit = std::pair<std::string_view, double>;
+  constexpr std::array sizes{Unit{"kB", 1e3},     Unit{"KB", 1e3},     Unit{"MB", 1e6},    Unit{"GB", 1e9},
+                             Unit{"KiB", 0x1p10}, Unit{"MiB", 0x1p20}, Unit{"GiB", 0x1p30}};
+  std::string_view unit = trimmed(text);
+  const double number = take_decimal(unit).value_or(0);
+  if (unit.ends_with("/s")) unit = trimmed(unit.substr(0, unit.size() - 2));
+  if (number >= 1 && unit == "rows") return {Rate::Unit::rows, number};
+  const auto* size = std::ranges::find(sizes, unit, &Unit::first);
+  if (size != sizes.end() && number * size->second >= 1e3) return {Rate::Unit::bytes, number * size->second};
+  refuse_setting(fmt::format("\"{}\" is not a rate", text), "write it like 50000 rows/s or 20MB/s");
+}
+
 double parse_percentage(std::string_view text) {
   auto rest = trimmed(text);
   const auto number = take_decimal(rest);

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/time/zone.hpp"
+#include "core/config/config.hpp"
 
 // Reads single values as people type them. Each function throws Error(config).
 namespace daysync {
@@ -21,6 +21,8 @@ int parse_days(std::string_view text, int least);
 std::optional<int> parse_days_or_forever(std::string_view text);
 // 500ms, 30s, 2m, 1h30m, 1.5d, or a number of seconds.
 std::chrono::milliseconds parse_duration(std::string_view text);
+// 50000 rows/s, 20MB/s, 512 KiB/s.
+Rate parse_rate(std::string_view text);
 // 50% is 0.5.
 double parse_percentage(std::string_view text);
 BizDate parse_date_setting(std::string_view text);

@@ -127,6 +127,8 @@ void read_settings(Fields& fields, const ConnectionReader& connections, Node& no
     node.on_bad_value =
         parse_choice(text, KeyList{"fail", "set-null"}) == 0 ? OnBadValue::fail : OnBadValue::set_null;
   });
+  fields.read_text("streams",
+                   [&](const auto& text) { node.streams = static_cast<int>(parse_count(text, 1, 32)); });
   fields.read_map("checks", check_keys(), [&](Fields& checks) { node.checks = read_checks(checks); });
 }
 

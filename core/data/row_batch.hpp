@@ -34,7 +34,8 @@ class RowBatch {
   std::size_t width() const { return width_; }
   std::size_t size() const { return rows_; }
   bool empty() const { return rows_ == 0; }
-  bool full() const { return kept_ + (values_.size() * sizeof(Value)) >= capacity; }
+  std::size_t bytes() const { return kept_ + (values_.size() * sizeof(Value)); }
+  bool full() const { return bytes() >= capacity; }
   std::span<Value> row(std::size_t index) { return {values_.data() + (index * width_), width_}; }
   std::span<const Value> row(std::size_t index) const { return {values_.data() + (index * width_), width_}; }
 

@@ -44,6 +44,10 @@ class Source {
   // SQL that `=` and IN should find equal to this value, which is not NULL, in a column of this type. They
   // may match other values too, as under a collation. Nothing if the engine could refuse the comparison.
   virtual std::optional<std::string> literal(Value value, const ColumnType& type) = 0;
+  // Opens more sessions, which see `table` at the same moment as this one, and which this one owns and
+  // interrupts. It comes before any read(). Throws Error(rejected) with the reason if it cannot, and is then
+  // as it was.
+  virtual std::vector<Source*> share_snapshot(const TableName& table, int count) = 0;
   // Stops the statement on the server. The only method that another thread may call; takes at most 2 seconds.
   virtual void interrupt() noexcept = 0;
 };

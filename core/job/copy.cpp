@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "core/engine/read_ahead.hpp"
 #include "core/error.hpp"
 #include "core/job/dropped_rows.hpp"
 #include "core/job/increment_span.hpp"
 #include "core/job/merge_progress.hpp"
 #include "core/job/overwrite_guard.hpp"
+#include "core/job/source_streams.hpp"
 #include "core/job/target_fit.hpp"
 
 namespace daysync {
@@ -47,8 +49,7 @@ Receipt receipt_of_copy(const Work& work, const Slice& slice, DateSpan span) {
   Receipt receipt = work.new_receipt(Receipt::Action::copied, slice);
   const bool snapshot = node.kind != NodeKind::incremental;
   receipt.first_date = span.first_date;
-  // A once node's partition is the guide's way to load history.
-  receipt.history = span.history || (snapshot && node.schedule.once() && !slice.partition.empty());
+  receipt.history = span.history || loads_history(node, slice);
   receipt.late = snapshot && work.job.config.zone.date_of(receipt.read_at) > work.job.date + 1;
   return receipt;
 }
@@ -85,19 +86,21 @@ Outcome copy_rows(const Work& work, const TableRecord& table, const Slice& slice
   const SourceQuery query(job, span, &source);
   describe_source(receipt, query, table);
 
-  const auto reader = source.read(receipt.sql);
-  const DraftPlan plan = plan_draft(work, table, slice, reader->columns());
-  const auto key = key_of_copy(work, query, reader->columns());
-  Conformer conformer = conformer_of_copy(work, query, reader->columns(), plan.columns, key);
+  auto streams = open_streams(work, source, query);
+  const std::vector<Column> columns = streams.front()->columns();
+  ReadAhead reader(std::move(streams), [&source] { source.interrupt(); });
+  const DraftPlan plan = plan_draft(work, table, slice, columns);
+  const auto key = key_of_copy(work, query, columns);
+  Conformer conformer = conformer_of_copy(work, query, columns, plan.columns, key);
   std::optional<DroppedRows> dropped;
   if (must_keep_every_row(job, table, slice)) dropped.emplace(work, plan, key);
 
   const auto draft = work.warehouse.draft(plan);
-  for (RowBatch rows; reader->next(rows);) {
-    conformer.apply(rows);
-    if (dropped) dropped->add_replacement(rows);
-    draft->append(rows);
-    receipt.rows += static_cast<std::int64_t>(rows.size());
+  while (RowBatch* rows = reader.next()) {
+    conformer.apply(*rows);
+    if (dropped) dropped->add_replacement(*rows);
+    draft->append(*rows);
+    receipt.rows += static_cast<std::int64_t>(rows->size());
     work.host.progress(receipt.rows);
   }
   if (const auto lost = dropped ? dropped->count() : 0; lost > 0) {

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "core/advice.hpp"
+#include "core/config/probe.hpp"
 #include "core/job/merge_progress.hpp"
 
 namespace daysync {
@@ -47,7 +48,7 @@ Outcome blocked_span(std::string reason, std::string hint) {
 // Guarantee 4. The table has room for one load, so this one takes on the dates that its readers have not had.
 std::variant<DateSpan, Outcome> reach_back(const Work& work, const Receipt& previous, DateSpan span) {
   const Job& job = work.job;
-  const bool can_reach = has_cursor(job);
+  const bool can_reach = can_reach_back(job.node, work.connection(job.node.from).connector->dialect);
   if (const Node* merge = merge_yet_to_fold(work, previous)) {
     // Only a merge can be given a date twice with no harm.
     const bool only_merges = std::ranges::all_of(
@@ -80,6 +81,7 @@ std::variant<DateSpan, Outcome> choose_span(const Work& work, const TableRecord&
   if (same_date != nullptr) return DateSpan{same_date->first_date, same_date->history || history};
 
   DateSpan span{job.node.schedule.first_date_covered_by(job.date), history};
+  span.first_date = std::min(span.first_date, job.precedents.first_off_day.value_or(job.date));
   if (previous == nullptr) return span;
   if (previous->slice == slice) return reach_back(work, *previous, span);
   span.first_date = std::max(span.first_date, previous->date + 1);

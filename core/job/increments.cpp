@@ -55,13 +55,13 @@ bool Increments::awaits_next_load() const {
 }
 
 bool Increments::expects(const Node& writer, BizDate date) const {
-  const TableRef read{work_.node().from.connection, work_.node().expand(work_.node().from.slice, date)};
+  const TableRef read = work_.job.config.locate(work_.node(), work_.node().from, date);
   const auto writes_it = [&](const TableRef& target) {
-    return same_table(read, {target.connection, writer.expand(target.slice, date)});
+    return same_table(read, work_.job.config.locate(writer, target, date));
   };
   return !writer.schedule.once() && !writer.schedule.is_off_day(date) &&
          date >= writer.start.value_or(date) && date <= writer.end.value_or(date) &&
-         std::ranges::count(work_.job.marked_done, date) == 0 &&
+         std::ranges::count(work_.job.precedents.marked_done, date) == 0 &&
          std::ranges::any_of(writer.writes, writes_it);
 }
 

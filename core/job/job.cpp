@@ -7,8 +7,10 @@
 
 #include "core/data/scratch_file.hpp"
 #include "core/error.hpp"
+#include "core/job/first_load.hpp"
 #include "core/job/lifecycle.hpp"
 #include "core/job/recipe.hpp"
+#include "core/job/table_record.hpp"
 #include "core/text.hpp"
 
 namespace daysync {
@@ -25,6 +27,11 @@ std::optional<Outcome> lock_and_find_earlier_commit(const Work& work) {
   work.warehouse.lock(std::vector(slices.begin(), slices.end()));
 
   auto receipts = work.warehouse.ledger().with_token(work.job.token);
+  std::erase_if(receipts, [&](const Receipt& receipt) {
+    const TableName& table = receipt.slice.table;
+    return !table.name.empty() && std::ranges::count(TableRecord(work.warehouse, table).void_publishes(),
+                                                     receipt.id, &Receipt::id) > 0;
+  });
   if (receipts.empty()) return std::nullopt;
   const std::int64_t author = receipts.front().run;
   const std::string finding = fmt::format("run {} had committed", author);
@@ -63,6 +70,7 @@ void apply_lifecycle(const Work& work, Outcome& outcome) {
 Outcome run_in_warehouse(const Work& work) {
   ScratchFile::sweep(work.host.scratch_directory());
   if (auto committed = lock_and_find_earlier_commit(work)) return *std::move(committed);
+  if (auto blocked = guard_first_loads(work)) return *std::move(blocked);
   Outcome outcome = run_recipe(work);
   apply_lifecycle(work, outcome);
   return outcome;

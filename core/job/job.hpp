@@ -10,6 +10,7 @@
 
 #include "core/config/config.hpp"
 #include "core/job/outcome.hpp"
+#include "core/job/precedents.hpp"
 
 namespace daysync {
 
@@ -22,7 +23,7 @@ struct Job {
   std::int64_t run = 0;
   bool forced = false;
   bool provisional = false;
-  std::vector<BizDate> marked_done;  // the dates of a merge that a person has let it pass over
+  Precedents precedents;
 
   SessionTime session_time() const { return {config.zone, config.zone.instant_of(date)}; }
 };

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/advice.hpp"
 #include "core/error.hpp"
 #include "core/job/increments.hpp"
 #include "core/job/overwrite_guard.hpp"
@@ -199,26 +198,10 @@ class MergeOrderer {
   MergeOrder order_;
 };
 
-// Starting from nothing after the first load was dropped would give a table that only looks complete.
-std::optional<Outcome> first_load_is_gone(const Job& job, const MergeProgress& target) {
-  if (target.table().columns()) return std::nullopt;
-  for (const auto& receipt : target.table().void_publishes() | std::views::reverse) {
-    const Node* author = job.config.find(receipt.node);
-    if (author != nullptr && author->schedule.once()) {
-      return without_writing(
-          Outcome::Kind::blocked,
-          fmt::format("{} was dropped after {} loaded it", receipt.slice.table.text(), author->name),
-          advice::rerun(author->name, receipt.date));
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Ordering order_merge(const Work& work, const MergeProgress& target, const TableRecord& from) {
   const Job& job = work.job;
-  if (auto blocked = first_load_is_gone(job, target)) return *std::move(blocked);
   const Slice& slice = target.slice();
   const bool shared_by_dates = std::ranges::any_of(target.table().publishes(), [&](const Receipt& receipt) {
     return receipt.slice == slice && receipt.date != job.date;

@@ -22,6 +22,9 @@ MergeProgress::MergeProgress(const Work& work, const Node& merge, BizDate date)
       folded_.clear();
     }
   }
+  if (const Receipt* holder = table_.holder(slice_.partition);
+      holder != nullptr && slice_.partition.empty() && table_.emptied(*holder))
+    folded_.clear();
 }
 
 std::optional<BizDate> MergeProgress::through() const {

@@ -24,6 +24,29 @@ const Receipt* later_partition_with_this_date(const Job& job, const TableRecord&
   return nullptr;
 }
 
+const Receipt* earlier_copy(const Job& job, const TableRecord& table) {
+  for (const auto& [partition, holder] : table.holders()) {
+    if (holder->date < job.date && holder->action == Receipt::Action::copied &&
+        in_series_of(job.node, *holder))
+      return holder;
+  }
+  return nullptr;
+}
+
+// Two increments of one date, or two first loads, are parts of a whole that one table cannot hold.
+void refuse_rival(const Job& job, const Receipt& holder) {
+  const Node& node = job.node;
+  const Node* other = job.config.find(holder.node);
+  if (other == nullptr || other == &node || holder.date != job.date || !holder.slice.partition.empty())
+    return;
+  const bool increments = node.kind == NodeKind::incremental && other->kind == NodeKind::incremental;
+  if (!increments && !(node.schedule.once() && other->schedule.once() && other->copies())) return;
+  throw Error(ErrorCode::conflict,
+              fmt::format("{} has just been loaded by {}, whose rows this run would replace",
+                          holder.slice.text(), other->name),
+              "give each of the two a table or a partition of its own");
+}
+
 }  // namespace
 
 Outcome kept_unless_forced(const Job& job, std::string reason) {
@@ -52,7 +75,8 @@ std::optional<Outcome> guard_others_partition(const Work& work, const TableRecor
                 advice::force(job.node.name, job.date));
   }
   if (holder->node == job.node.name || table.emptied(*holder)) return std::nullopt;
-  return kept_unless_forced(job, fmt::format("{} was published by {}", slice.text(), holder->node));
+  return kept_unless_forced(
+      job, fmt::format("{} was published by {}, whose rows would be lost", slice.text(), holder->node));
 }
 
 std::optional<Outcome> guard_copy(const Work& work, const TableRecord& table, const Slice& slice) {
@@ -62,11 +86,16 @@ std::optional<Outcome> guard_copy(const Work& work, const TableRecord& table, co
 
   const bool increment = job.node.kind == NodeKind::incremental;
   if (const Receipt* later = increment ? later_partition_with_this_date(job, table, slice) : nullptr) {
+    return kept_unless_forced(job, fmt::format("the rows of {} are in {}, so they would be there twice",
+                                               job.date.compact(), later->slice.text()));
+  }
+  if (const Receipt* earlier = loads_history(job.node, slice) ? earlier_copy(job, table) : nullptr) {
     return kept_unless_forced(
-        job, fmt::format("the rows of {} are in {}", job.date.compact(), later->slice.text()));
+        job, fmt::format("{} has earlier rows already, so they would be there twice", earlier->slice.text()));
   }
   const Receipt* holder = table.holder(slice.partition);
   if (holder == nullptr) return std::nullopt;
+  refuse_rival(job, *holder);
   if (const auto held = table.date_held(slice.partition); held > job.date && !table.emptied(*holder)) {
     return kept_unless_forced(
         job, fmt::format("{} holds a later date, {}", slice.text(), held.value_or(job.date).compact()));

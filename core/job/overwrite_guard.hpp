@@ -9,6 +9,11 @@
 // Guarantee 3: history is not overwritten by accident.
 namespace daysync {
 
+// A once node's whole partition is the guide's way to load history: it stands for all earlier dates too.
+inline bool loads_history(const Node& node, const Slice& slice) {
+  return node.schedule.once() && node.kind != NodeKind::incremental && !slice.partition.empty();
+}
+
 // `kept`, with the command that forces it.
 Outcome kept_unless_forced(const Job& job, std::string reason);
 

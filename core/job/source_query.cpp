@@ -50,23 +50,6 @@ DayEdge edge_of(BizDate date, const Zone& business, const Zone& column_zone) {
 
 }  // namespace
 
-bool has_cursor(const Job& job) {
-  if (job.node.cursor.empty() && !std::ranges::any_of(day_filters_of(job), &PlacedFilter::is_cursor))
-    return false;
-  // Any other condition on the date would cut a longer span down to one day again.
-  const auto apart_from_cursors = [&](BizDate date) {
-    const Job on_date{job.config, job.node, date};
-    std::string sql = job.node.where.empty() ? "" : fragment_on(on_date, job.node.where, date);
-    const auto filters = day_filters_of(on_date);
-    for (const auto& [filter, is_cursor] : filters | std::views::reverse) {
-      if (is_cursor) sql.erase(filter.begin, filter.end - filter.begin);
-    }
-    return sql + job.node.expand(job.node.query, date) + job.node.expand(job.node.from.slice, date).text();
-  };
-  constexpr int over_a_year = 400;
-  return apart_from_cursors(job.date) == apart_from_cursors(job.date - over_a_year);
-}
-
 SourceQuery::SourceQuery(const Job& job, DateSpan span, Source* source)
     : job_(job),
       connection_(source_connection(job)),
@@ -93,6 +76,13 @@ std::string SourceQuery::select() const {
     return fragment_on(job_, job_.node.query, job_.date);
   return fmt::format("SELECT {}{}{}", projection(), conditions_.empty() ? "" : " WHERE ",
                      fmt::join(conditions_, " AND "));
+}
+
+std::string SourceQuery::select_where(const std::string& condition, const std::string& list) const {
+  auto conditions = conditions_;
+  conditions.push_back(condition);
+  return fmt::format("SELECT {} FROM {} WHERE {}", list.empty() ? select_list_ : list, relation_,
+                     fmt::join(conditions, " AND "));
 }
 
 std::string SourceQuery::select_among(std::string_view list, std::string_view clauses) const {

@@ -22,6 +22,9 @@ class SourceQuery {
   SourceQuery(const Job& job, DateSpan span, Source* source);
 
   std::string select() const;
+  // Those of its rows that meet a condition on the source's own columns; with `list`, these in place of its
+  // own.
+  std::string select_where(const std::string& condition, const std::string& list = {}) const;
   // `list` of the rows of select(), whose columns it and `clauses`, such as a WHERE, name.
   std::string select_among(std::string_view list, std::string_view clauses = {}) const;
   // All of select() that makes a row's values, and nothing that picks rows.
@@ -50,8 +53,5 @@ class SourceQuery {
   std::string select_list_;
   std::vector<std::string> conditions_;
 };
-
-// Whether the node picks rows by a column of times, so that it can read any span of dates.
-bool has_cursor(const Job& job);
 
 }  // namespace daysync

@@ -63,7 +63,13 @@ std::optional<BizDate> TableRecord::date_held(const Partition& partition) const 
 }
 
 bool TableRecord::emptied(const Receipt& receipt) const {
-  return receipt.rows > 0 && warehouse_.count(receipt.slice, 1) == 0;
+  // A merge that wrote no row left those that were there.
+  const auto filled = [&](const Receipt& earlier) {
+    return earlier.rows > 0 && earlier.slice == receipt.slice;
+  };
+  const bool had_rows = receipt.rows > 0 || (receipt.action == Receipt::Action::merged &&
+                                             std::ranges::any_of(publishes_, filled));
+  return had_rows && warehouse_.count(receipt.slice, 1) == 0;
 }
 
 bool in_series_of(const Node& node, const Receipt& receipt) {

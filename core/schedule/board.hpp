@@ -13,6 +13,7 @@
 namespace daysync {
 
 inline constexpr BizDate end_of_time{std::chrono::year(9999) / 12 / 31};
+inline constexpr DateRange all_dates{BizDate(std::chrono::year(1) / 1 / 1), end_of_time};
 
 // An instance's place in the present configuration. Whatever it waits for sorts before it.
 struct Slot {
@@ -46,6 +47,11 @@ inline bool reuses_its_slice(const Node& node) {
 
 inline bool is_unpartitioned_increment(const Node& node) {
   return node.kind == NodeKind::incremental && reuses_its_slice(node);
+}
+
+// A dry run, unlike an off day, is stored with the command that would make it up.
+inline bool passed_as_off_day(const Instance& instance) {
+  return instance.state == State::passed && instance.hint.empty();
 }
 
 // Makes an instance wait for a first try.

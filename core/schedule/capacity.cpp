@@ -9,9 +9,9 @@
 namespace daysync {
 namespace {
 
-std::vector<TableRef> writes_on(const Node& node, BizDate date) {
+std::vector<TableRef> writes_on(const Config& config, const Node& node, BizDate date) {
   std::vector<TableRef> writes = node.writes;
-  for (auto& target : writes) target.slice = node.expand(target.slice, date);
+  for (auto& target : writes) target = config.locate(node, target, date);
   return writes;
 }
 
@@ -34,7 +34,7 @@ bool replaces_what_is_read_by(const Config& config, const Node& writer, const No
 
 void Capacity::add(Slot slot) {
   const Node& node = board_.node(slot);
-  runs_[board_.key(slot)] = {board_.shared_config(), &node, writes_on(node, slot.date)};
+  runs_[board_.key(slot)] = {board_.shared_config(), &node, writes_on(board_.config(), node, slot.date)};
 }
 
 std::optional<std::string> Capacity::obstacle(Slot slot) const {
@@ -42,7 +42,7 @@ std::optional<std::string> Capacity::obstacle(Slot slot) const {
   const Node& node = board_.node(slot);
   if (auto obstacle = connection_obstacle(node)) return obstacle;
 
-  const auto writes = writes_on(node, slot.date);
+  const auto writes = writes_on(board_.config(), node, slot.date);
   for (const auto& [key, run] : runs_) {
     if ((key.node == node.name && runs_one_date_at_a_time(board_, slot.node)) ||
         overlap(writes, run.writes) || replaces_what_is_read_by(*run.config, node, *run.node) ||

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/advice.hpp"
 #include "core/error.hpp"
 #include "core/schedule/once.hpp"
@@ -28,6 +30,19 @@ void restore(Board& board, const Receipt& receipt) {
   close_instance(instance, State::succeeded, "restored from its receipt in the warehouse", {},
                  receipt.published_at);
   board.put(instance);
+}
+
+void forget_unconfirmed(Board& board, NodeIndex index, std::vector<BizDate> confirmed) {
+  std::ranges::sort(confirmed);
+  const std::string& name = board.config().nodes[index].name;
+  NodeMemory memory = board.memory(index);
+  for (const auto& done : board.store().between(name, all_dates, InstanceStore::Filter::ever_done)) {
+    if (done.marked_done || is_open(done.state) || std::ranges::binary_search(confirmed, done.key.date))
+      continue;
+    board.erase({done.key.date, index});
+    if (done.rows) memory.scheduled_through.reset();
+  }
+  board.remember(index, memory);
 }
 
 bool cancel(Board& board, const InstanceKey& key, Instant now) {

@@ -10,6 +10,7 @@
 namespace daysync::corrections {
 
 void restore(Board& board, const Receipt& receipt);
+void forget_unconfirmed(Board& board, NodeIndex index, std::vector<BizDate> confirmed);
 bool cancel(Board& board, const InstanceKey& key, Instant now);
 void mark_done(Board& board, Slot slot, const std::string& reason, Instant now);
 void set_recurrence(Board& board, NodeIndex index, Recurrence recurrence);

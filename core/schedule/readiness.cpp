@@ -40,7 +40,8 @@ Verdict Readiness::judge(Slot slot) const {
   if (recurrence == Recurrence::dry_run) {
     return {Kind::pass, "the node is set to dry-run", advice::run(node.name, slot.date)};
   }
-  if (node.schedule.is_off_day(slot.date) && !instance.forced) {
+  // An increment's off day is in the window of the next date that runs, so not even force may load it apart.
+  if (node.schedule.is_off_day(slot.date) && (!instance.forced || node.kind == NodeKind::incremental)) {
     return {Kind::pass, fmt::format("an off day of the schedule \"{}\"", node.schedule.text())};
   }
   if (auto objection = earlier_work(slot, instance)) return *objection;
@@ -53,6 +54,8 @@ Verdict Readiness::judge_absent(Slot slot) const {
   if (const auto due = calendar_.due_later(slot, now_)) {
     return {Kind::wait, "falls due at " + board_.config().zone.wall_clock(*due), {}, {.until = due}};
   }
+  if (slot.date > board_.config().zone.date_of(now_))
+    return {Kind::wait, "its date is in the future", {}, {.stuck = true}};
   if (calendar_.awaits_receipts(node)) {
     return {Kind::wait,
             fmt::format("waits until the receipts in {} have been read", node.to.connection),
@@ -185,7 +188,11 @@ Readiness::Objection Readiness::unread_increment(Slot slot, const Instance& inst
     const auto last = board_.store().last_before(reader.name, reading.date + 1, InstanceStore::Filter::any);
     bool finished = false;
     if (last && last->key.date == reading.date) {
-      finished = ended_well(last->state);
+      // A script that accumulates could never make that date up, and no load reaches back for it as for a
+      // merge.
+      const bool needs_every_date = reader.kind == NodeKind::sql && reader.builds_on_previous;
+      finished =
+          needs_every_date ? is_done(last->state) || passed_as_off_day(*last) : ended_well(last->state);
     } else {
       const bool never_scheduled = !last || reader.schedule.manual();
       finished = reader.schedule.once() || !in_service(reader, reading.date) ||

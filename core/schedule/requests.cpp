@@ -61,6 +61,7 @@ class RequestOpener {
     if (request_.rerun) add_consequences();
     for (const Slot slot : selected_) open_selected(slot);
     if (!request_.only) open_ancestors();
+    open_later_dates_of_scripts();
     for (const Slot slot : opened_) result_.instances.push_back(board_.key(slot));
     return std::move(result_);
   }
@@ -158,6 +159,28 @@ class RequestOpener {
         if (existing && serves_its_children(*existing, board_.node(parent), today)) continue;
         open_instance(parent, existing, {});
         pending.push_back(parent);
+      }
+    }
+  }
+
+  // Making up an old date of a script that accumulates rolls its table back, unless the later dates follow.
+  void open_later_dates_of_scripts() {
+    std::set<NodeIndex> seen;
+    for (const Slot slot : opened_) {
+      const Node& node = board_.node(slot);
+      const bool will_run =
+          board_.open(slot) != nullptr &&
+          (named_.contains(slot.node) || board_.recurrence(slot.node) == Recurrence::normal) &&
+          !node.schedule.is_off_day(slot.date);
+      if (node.kind != NodeKind::sql || !node.builds_on_previous || !will_run ||
+          !seen.insert(slot.node).second)
+        continue;
+      for (const auto& later : board_.store().between(node.name, {slot.date + 1, end_of_time},
+                                                      InstanceStore::Filter::ever_done)) {
+        if (opened_.contains({later.key.date, slot.node})) continue;
+        std::erase_if(result_.left_alone, [&](const Instance& left) { return left.key == later.key; });
+        open_instance({later.key.date, slot.node}, later,
+                      {.named = named_.contains(slot.node), .afresh = true});
       }
     }
   }

@@ -12,6 +12,7 @@
 #include "core/schedule/capacity.hpp"
 #include "core/schedule/corrections.hpp"
 #include "core/schedule/once.hpp"
+#include "core/schedule/precedents.hpp"
 #include "core/schedule/readiness.hpp"
 #include "core/schedule/ready_queue.hpp"
 #include "core/schedule/requests.hpp"
@@ -188,6 +189,7 @@ class Scheduler::Parts {
   Board board;
   Calendar calendar;
   Capacity capacity;
+  std::map<std::string, std::vector<BizDate>> restored;  // by node, until end_restoring()
 
  private:
   template <typename Predicate>
@@ -249,8 +251,12 @@ class Scheduler::Parts {
     Instance instance = board.open(slot)->instance;
     const bool provisional = slot.date >= board.config().zone.date_of(now);
     // A receipt from before the day ended must not pass for this try's.
-    if (instance.token.empty() || instance.provisional != provisional)
-      instance.token = board.store().new_token();
+    if (instance.token.empty() || instance.provisional != provisional) {
+      // A script's first success has a token that any store would give, so one from a backup cannot repeat
+      // it.
+      const bool first = board.node(slot).kind == NodeKind::sql && !provisional && !instance.ever_done;
+      instance.token = first ? "first " + instance.key.text() : board.store().new_token();
+    }
     instance.provisional = provisional;
     instance.state = State::running;
     instance.reason = instance.failures == 0
@@ -262,15 +268,7 @@ class Scheduler::Parts {
     capacity.add(slot);
     overtaken_[instance.key] = false;
 
-    Start started{instance};
-    if (board.node(slot).kind == NodeKind::merge) {
-      const DateRange all{BizDate(std::chrono::year(1) / 1 / 1), end_of_time};
-      for (const auto& marked :
-           board.store().between(instance.key.node, all, InstanceStore::Filter::marked_done)) {
-        started.marked_done.push_back(marked.key.date);
-      }
-    }
-    return started;
+    return {instance, precedents_of(board, slot)};
   }
 
   Mode mode_;
@@ -297,6 +295,18 @@ void Scheduler::set_awaiting_receipts(const std::string& connection, bool awaiti
 
 void Scheduler::restore(const Receipt& receipt) {
   corrections::restore(parts_->board, receipt);
+  parts_->restored[receipt.node].push_back(receipt.date);
+}
+
+void Scheduler::end_restoring(const std::string& connection) {
+  const auto& nodes = parts_->board.config().nodes;
+  for (NodeIndex index = 0; index < nodes.size(); ++index) {
+    if (nodes[index].to.connection != connection) continue;
+    auto confirmed = parts_->restored.extract(nodes[index].name);
+    corrections::forget_unconfirmed(parts_->board, index,
+                                    confirmed ? std::move(confirmed.mapped()) : std::vector<BizDate>{});
+  }
+  set_awaiting_receipts(connection, false);
 }
 
 Submission Scheduler::submit(const RunRequest& request, Instant now) {

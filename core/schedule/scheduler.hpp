@@ -8,6 +8,7 @@
 
 #include "core/config/config.hpp"
 #include "core/job/outcome.hpp"
+#include "core/job/precedents.hpp"
 #include "core/schedule/instance_store.hpp"
 
 namespace daysync {
@@ -31,7 +32,7 @@ struct Submission {
 // A run to start. Its instance is `running` in the store.
 struct Start {
   Instance instance;
-  std::vector<BizDate> marked_done;  // see Job
+  Precedents precedents;
 };
 
 // Something about a node that needs a person, and belongs to no instance.
@@ -62,6 +63,9 @@ class Scheduler {
   void set_awaiting_receipts(const std::string& connection, bool awaiting);
   // Takes a receipt from a warehouse as proof that its instance succeeded, unless the store knows better.
   void restore(const Receipt& receipt);
+  // Once restore() has had all of a connection's receipts. It may now lead to another warehouse, so what the
+  // store has as done there, and no receipt confirms, is forgotten.
+  void end_restoring(const std::string& connection);
 
   Submission submit(const RunRequest& request, Instant now);
   void finish(const InstanceKey& key, const Outcome& outcome, Instant now);

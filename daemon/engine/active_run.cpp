@@ -95,7 +95,7 @@ Job ActiveRun::job() const {
           .run = run_.id,
           .forced = start_.instance.forced,
           .provisional = start_.instance.provisional,
-          .marked_done = start_.marked_done};
+          .precedents = start_.precedents};
 }
 
 void ActiveRun::open_log(RunLog::Opening opening) {

@@ -265,7 +265,7 @@ void Engine::conclude_reading(const std::string& connection) {
       return;
     }
     history_->note_receipts_read(reading.connection());
-    scheduler.set_awaiting_receipts(connection, false);
+    scheduler.end_restoring(connection);
     readings_.erase(connection);
   });
 }

@@ -49,7 +49,7 @@ CREATE TABLE receipts (
 CREATE TABLE pruning (greatest_removed INTEGER NOT NULL, reached_time INTEGER NOT NULL, reached_id INTEGER NOT NULL);
 INSERT INTO pruning VALUES (0, 0, 0);
 
-CREATE TABLE ledgers_read (address TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE ledgers_read (connection TEXT PRIMARY KEY, address TEXT NOT NULL) WITHOUT ROWID;
 )";
 
 bool has_history_schema(const sqlite::Database& database, const std::filesystem::path& file) {
@@ -111,13 +111,15 @@ sqlite::Statement History::hold_snapshot() const {
 }
 
 bool History::has_read_receipts(const Connection& connection) const {
-  return database_->prepare("SELECT 1 FROM ledgers_read WHERE address = ?")
-      .with(ledger_address(connection))
+  return database_->prepare("SELECT 1 FROM ledgers_read WHERE connection = ? AND address = ?")
+      .with(connection.name(), ledger_address(connection))
       .step();
 }
 
 void History::note_receipts_read(const Connection& connection) {
-  database_->prepare("REPLACE INTO ledgers_read VALUES (?)").with(ledger_address(connection)).run();
+  database_->prepare("REPLACE INTO ledgers_read VALUES (?, ?)")
+      .with(connection.name(), ledger_address(connection))
+      .run();
 }
 
 }  // namespace daysync

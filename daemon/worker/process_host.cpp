@@ -8,7 +8,9 @@
 
 #include "core/engine/source.hpp"
 #include "core/engine/warehouse.hpp"
+#include "core/text.hpp"
 #include "daemon/system/state_folder.hpp"
+#include "daemon/worker/paced_source.hpp"
 #include "daemon/worker/shell_command.hpp"
 
 namespace daysync {
@@ -50,7 +52,13 @@ Session& ProcessHost::session(Sessions<Session>& sessions, Open open, const Conn
 }
 
 Source& ProcessHost::source(const Connection& connection, const SessionTime& time) {
-  return session(sources_, connection.connector->open_source, connection, time);
+  const auto open = [&](const Endpoint& endpoint, const SessionTime& at, SqlLog log) {
+    auto source = connection.connector->open_source(endpoint, at, std::move(log));
+    if (!connection.max_rate) return source;
+    return paced(std::move(source), *connection.max_rate,
+                 scratch_directory() / fmt::format("rate-{:016x}.lock", stable_hash(connection.name())));
+  };
+  return session(sources_, open, connection, time);
 }
 
 Warehouse& ProcessHost::warehouse(const Connection& connection, const SessionTime& time) {

@@ -34,6 +34,24 @@ Outcome decode_outcome(const Json& json) {
   return outcome;
 }
 
+Json encode_precedents(const Precedents& precedents) {
+  Json json{{"marked_done", Json::array()}, {"first_loads", Json::array()}};
+  for (const BizDate date : precedents.marked_done) json["marked_done"].push_back(stored(date));
+  if (precedents.first_off_day) json["first_off_day"] = stored(*precedents.first_off_day);
+  for (const auto& [node, date] : precedents.first_loads)
+    json["first_loads"].push_back(Json::array({node, stored(date)}));
+  return json;
+}
+
+Precedents decode_precedents(const Json& json) {
+  Precedents precedents;
+  for (const Json& date : json.at("marked_done")) precedents.marked_done.push_back(stored_date(date));
+  if (json.contains("first_off_day")) precedents.first_off_day = stored_date(json.at("first_off_day"));
+  for (const Json& load : json.at("first_loads"))
+    precedents.first_loads.emplace_back(load.at(0).get<std::string>(), stored_date(load.at(1)));
+  return precedents;
+}
+
 }  // namespace
 
 std::string_view to_string(Outcome::Kind kind) {
@@ -72,28 +90,25 @@ Report take_reports(std::string& buffer) {
 }
 
 std::string encode(const Job& job) {
-  Json marked_done = Json::array();
-  for (const BizDate date : job.marked_done) marked_done.push_back(stored(date));
   return json_line({{"node", job.config.index_of(job.node.name)},
                     {"date", stored(job.date)},
                     {"token", job.token},
                     {"run", job.run},
                     {"forced", job.forced},
                     {"provisional", job.provisional},
-                    {"marked_done", marked_done}});
+                    {"precedents", encode_precedents(job.precedents)}});
 }
 
 Job decode_job(std::string_view line, const Config& config) {
   const Json json = Json::parse(line);
-  Job job{.config = config,
+  return {.config = config,
           .node = config.nodes.at(json.at("node")),
           .date = stored_date(json.at("date")),
           .token = json.at("token"),
           .run = json.at("run"),
           .forced = json.at("forced"),
-          .provisional = json.at("provisional")};
-  for (const Json& date : json.at("marked_done")) job.marked_done.push_back(stored_date(date));
-  return job;
+          .provisional = json.at("provisional"),
+          .precedents = decode_precedents(json.at("precedents"))};
 }
 
 }  // namespace daysync

@@ -126,6 +126,67 @@ TEST_P(History, ABackfillDoesNotDoubleWhatAOnceNodeLoaded) {
   EXPECT_EQ(rows("t", "ds, id"), (Lines{"20240302|1", "20240302|2"}));
 }
 
+TEST_P(History, ARenamedOnceNodeDoesNotLoadHistoryTwice) {
+  const std::string once =
+      ": {kind: full, schedule: once, from: rds.item, to: dw.t, partition: \"ds=${bizdate}\"}";
+  configure(daily_increment + ("\n  past" + once));
+  put(1, "a", 1);
+  daysync("run --date 20240301");
+  put(2, "a", 2);
+  configure(daily_increment + ("\n  renamed" + once));
+  daysync("run --date 20240302");
+  EXPECT_EQ(rows("t", "ds, id"), (Lines{"20240301|1", "20240302|2"}));
+}
+
+TEST_P(History, OffDaysAreLoadedOnceThoughTheScheduleChangesOrTheyAreForced) {
+  const std::string weekly = "\ndefaults: {schedule: \"mon 00:30\"}";
+  configure(daily_increment + weekly);
+  for (int day = 3; day <= 6; ++day) put(day, "a", day);
+  daysync("run --date 20240303 --to 20240305");
+  daysync("rerun --date 20240304 log --force");
+  configure(daily_increment);
+  daysync("run --date 20240306");
+  daysync("run --date 20240303 --to 20240306");
+  EXPECT_EQ(rows("t", "ds, id"), (Lines{"20240303|3", "20240306|4", "20240306|5", "20240306|6"}));
+}
+
+TEST_P(History, TwoIncrementsCannotShareAnUnpartitionedTable) {
+  configure(R"(
+  odd: {kind: incremental, from: rds.item, cursor: optime, where: id = 1, to: dw.t}
+  even: {kind: incremental, from: rds.item, cursor: optime, where: id = 2, to: dw.t, after: odd})");
+  put(1, "a", 1);
+  put(2, "a", 1);
+  EXPECT_THAT(daysync("run --date 20240301", 1), HasSubstr("t has just been loaded by odd"));
+  EXPECT_EQ(rows("t", "id"), Lines{"1"});
+}
+
+TEST_P(History, AnotherWarehouseIsLoadedFromTheBeginning) {
+  const std::string nodes = std::string(daily_increment) + R"(
+  past: {kind: full, schedule: once, from: rds.item, to: dw.t, partition: "ds=${bizdate}"})";
+  put(1, "a", 1);
+  put(2, "a", 2);
+  const TestDatabase trial(Engine::sqlite);
+  configure(nodes, &trial);
+  daysync("run --date 20240302");
+  configure(nodes);
+  daysync("run --date 20240302");
+  EXPECT_EQ(rows("t", "id"), (Lines{"1", "2"}));
+}
+
+TEST_P(History, AStateFolderFromABackupRunsNoScriptTwice) {
+  configure(R"(
+  tally: {kind: sql, connection: dw, sql: "insert into tally select '${bizdate}'"})");
+  warehouse_.execute("create table tally (day text)");
+  const auto folder = project_.folder().path();
+  daysync("run --date 20240301");
+  std::filesystem::copy(folder / "state", folder / "backup");
+  daysync("run --date 20240302");
+  lose_state();
+  std::filesystem::rename(folder / "backup", folder / "state");
+  daysync("run --date 20240302 --to 20240303");
+  EXPECT_EQ(rows("tally", "day"), (Lines{"20240301", "20240302", "20240303"}));
+}
+
 TEST_P(History, AWeeklyWindowReachesBackOverOffDays) {
   // 4 and 7 March 2024 are a Monday and a Thursday.
   configure(R"(

@@ -203,15 +203,54 @@ TEST_P(Merge, OldIncrementsDoNotRollBackAFreshFirstLoad) {
   EXPECT_EQ(rows("m"), Lines{"1|third"});
 }
 
-TEST_P(Merge, DoesNotStartOverWhenItsFirstLoadWasDropped) {
+TEST_P(Merge, DoesNotStartOverWhenItsFirstLoadIsGone) {
   configure(guide_recipe);
   put(1, "old", 1);
   daysync("run --date 20240302");
-  warehouse_.execute("drop table m");
-  put(2, "new", 3);
-  follow_advice(daysync("run --date 20240303", 1), "rerun --date 20240302 init");
+  for (const auto& [loss, day] : {std::pair{"drop table m", 3}, {"delete from m", 4}}) {
+    warehouse_.execute(loss);
+    put(2, "new", day);
+    follow_advice(daysync("run --date " + march(day), 1), "rerun --date 20240302 init");
+    daysync("run --date " + march(day));
+    EXPECT_EQ(rows("m"), (Lines{"1|old", "2|new"}));
+  }
+}
+
+class MergeByScript : public Shop {
+ protected:
+  // Loads three days, of which the script skips the second. Returns what the third prints.
+  std::string skip_a_day(const std::string& partition, const std::string& filter, int exit_code) {
+    source_.execute(
+        "create table change (id integer, v text, optime datetime); insert into change values "
+        "(1, 'second', '2024-03-02'), (2, 'second', '2024-03-02'), (1, 'third', '2024-03-03')");
+    warehouse_.execute("create table m (id bigint, v text)");
+    configure("  log: {kind: incremental, from: rds.change, cursor: optime, to: dw.inc" + partition + R"(}
+  fold:
+    kind: sql
+    connection: dw
+    reads: inc
+    sql: insert overwrite table m select coalesce(b.id, a.id), coalesce(b.v, a.v)
+      from m a full join (select * from inc )" +
+              filter + ") b on a.id = b.id");
+    daysync("run --date 20240301");
+    daysync("skip fold");
+    daysync("run --date 20240302");
+    daysync("resume fold");
+    return daysync("run --date 20240303", exit_code);
+  }
+};
+ON_BOTH_WAREHOUSES(MergeByScript);
+
+TEST_P(MergeByScript, MakingUpASkippedDateReplaysTheLaterOnes) {
+  skip_a_day(", partition: \"ds=${bizdate}\"", "where ds = '${bizdate}'", 0);
+  daysync("run --date 20240302 fold");
+  EXPECT_EQ(rows("m"), (Lines{"1|third", "2|second"}));
+}
+
+TEST_P(MergeByScript, AnUnpartitionedIncrementWaitsForTheDateThatItSkipped) {
+  follow_advice(skip_a_day("", "", 1), "run --date 20240302 fold");
   daysync("run --date 20240303");
-  EXPECT_EQ(rows("m"), (Lines{"1|old", "2|new"}));
+  EXPECT_EQ(rows("m"), (Lines{"1|third", "2|second"}));
 }
 
 }  // namespace

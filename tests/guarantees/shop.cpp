@@ -15,10 +15,10 @@ Shop::Shop() {
   source_.execute("create table item (id integer primary key, v text, optime datetime)");
 }
 
-void Shop::configure(const std::string& nodes) {
+void Shop::configure(const std::string& nodes, const TestDatabase* other_warehouse) {
   project_.configure(fmt::format(
       "timezone: Asia/Shanghai\nstate_dir: state\nconnections:\n  rds: \"{}\"\n  dw: \"{}\"\nnodes:\n{}",
-      source_.url(), warehouse_.url(), nodes));
+      source_.url(), (other_warehouse != nullptr ? *other_warehouse : warehouse_).url(), nodes));
 }
 
 void Shop::put(int id, const std::string& v, int day) {

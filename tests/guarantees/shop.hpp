@@ -19,7 +19,7 @@ class Shop : public ::testing::TestWithParam<Engine> {
   Shop();
 
   // `nodes` is the body of the `nodes` key, over connections `rds` and `dw`.
-  void configure(const std::string& nodes);
+  void configure(const std::string& nodes, const TestDatabase* other_warehouse = nullptr);
   // Inserts or replaces a row, stamped on that day of March 2024.
   void put(int id, const std::string& v, int day);
   // `words` are split at spaces. The result has standard error after standard output.

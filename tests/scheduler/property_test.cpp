@@ -102,7 +102,19 @@ class RandomDays {
                      request.dates.first.compact(), last.compact(), fmt::join(request.nodes, ""),
                      request.only, request.force));
     if (request.rerun) ++reruns_;
-    rig_.scheduler->submit(request, rig_.now);
+    note_replays(rig_.scheduler->submit(request, rig_.now).instances);
+  }
+
+  // Making up a date of a script that accumulates asks for its later dates too.
+  void note_replays(const std::vector<InstanceKey>& submitted) {
+    for (const InstanceKey& key : submitted) {
+      const Node& own = *rig_.config->find(key.node);
+      const auto earlier = [&](const InstanceKey& other) {
+        return other.node == key.node && other.date < key.date;
+      };
+      if (own.kind == NodeKind::sql && own.builds_on_previous && std::ranges::any_of(submitted, earlier))
+        ++replays_[key];
+    }
   }
 
   void command() {
@@ -141,9 +153,10 @@ class RandomDays {
       EXPECT_TRUE(own.schedule.due(date, rig_.config->zone) <= rig_.now) << "it runs before its time";
     }
     if (const auto success = last_success_.find(instance.key); success != last_success_.end()) {
-      EXPECT_LT(success->second, reruns_) << "it runs again, with no rerun asked for";
+      EXPECT_LT(success->second, reruns_ + replays_[instance.key])
+          << "it runs again, with no rerun asked for";
     }
-    reruns_at_start_[instance.key] = reruns_;
+    reruns_at_start_[instance.key] = reruns_ + replays_[instance.key];
     for (const NodeIndex parent : own.parents) check_parent(node(parent), date);
     check_order(own, instance);
     check_company(own);
@@ -260,6 +273,7 @@ class RandomDays {
   bool healthy_ = false;
   int runs_ = 0;
   int reruns_ = 0;
+  std::map<InstanceKey, int> replays_;
   std::map<InstanceKey, int> reruns_at_start_;
   std::map<InstanceKey, int> last_success_;  // how many reruns came before the run that succeeded
 };

@@ -195,7 +195,7 @@ TEST(MarkDone, LetsDescendantsGoOnAndRecordsWhy) {
 
   std::vector<BizDate> passed_over;
   rig.on_start = [&](const Start& run) {
-    if (run.instance.key.node == "fold") passed_over = run.marked_done;
+    if (run.instance.key.node == "fold") passed_over = run.precedents.marked_done;
   };
   rig.run_until("2016-11-16 01:00");
   EXPECT_EQ(passed_over, std::vector{day("20161114")});
