@@ -12,6 +12,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 option(DAYSYNC_TESTS "Build the tests" ON)
 
+include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # When it optimises, GCC 12 sees overlaps and overruns in correct uses of std::string and std::string_view.

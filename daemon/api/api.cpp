@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "daemon/api/documents.hpp"
+#include "daemon/api/grid.hpp"
 #include "daemon/api/orders.hpp"
 #include "daemon/api/queries.hpp"
 
@@ -38,8 +39,9 @@ void answer_cancel(const ApiCall& call) {
   order_cancel(call.engine, call.request, call.reply);
 }
 
-constexpr std::array<ApiCommand, 13> api_commands{{
+constexpr auto api_commands = std::to_array<ApiCommand>({
     {"status", Access::read, answer_at_once<query_status>},
+    {"grid", Access::read, answer_at_once<query_grid>},
     {"history", Access::read, answer_at_once<query_history>},
     {"logs", Access::read, answer_at_once<query_logs>},
     {"why", Access::read, answer_at_once<query_why>},
@@ -52,7 +54,7 @@ constexpr std::array<ApiCommand, 13> api_commands{{
     {"cancel", Access::edit, answer_cancel},
     {"mark-done", Access::edit, answer_at_once<order_mark_done>},
     {"reload", Access::daemon, answer_at_once<order_reload>},
-}};
+});
 
 const ApiCommand* find_api_command(std::string_view name) {
   const auto* found = std::ranges::find(api_commands, name, &ApiCommand::name);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -97,6 +98,26 @@ Json stale_config_notices(const Engine& engine) {
                          .hint = "daysync reload"}));
   }
   return notices;
+}
+
+Json status_notices(const Engine& engine) {
+  Json notices = stale_config_notices(engine);
+  for (const Notice& notice : engine.notices()) notices.push_back(notice_document(notice));
+  if (engine.role() == Engine::Role::reading && !engine.history().runs().running().empty()) {
+    notices.push_back(
+        notice_document({.message = "daysync died during the runs that are shown as running",
+                         .hint = "the next start, run or rerun finds out whether they committed"}));
+  }
+  return notices;
+}
+
+Json daemon_document(const Engine& engine) {
+  if (!engine.is_daemon() && engine.role() != Engine::Role::foreground) return nullptr;
+  const char* mode = engine.role() == Engine::Role::scheduling ? "scheduling" : "serving";
+  return {{"pid", ::getpid()},
+          {"mode", engine.is_daemon() ? mode : "foreground"},
+          {"version", DAYSYNC_VERSION},
+          {"config", engine.config().file.string()}};
 }
 
 Json node_names(const Config& config, const std::vector<NodeIndex>& nodes) {

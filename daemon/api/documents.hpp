@@ -17,6 +17,8 @@ Json run_document(const Run& run, const Zone& zone);
 Json notice_document(const Notice& notice);
 // Holds a notice if the daemon is running an older configuration than the file's.
 Json stale_config_notices(const Engine& engine);
+Json status_notices(const Engine& engine);
+Json daemon_document(const Engine& engine);
 Json node_names(const Config& config, const std::vector<NodeIndex>& nodes);
 
 }  // namespace daysync

@@ -1,7 +1,6 @@
 #include "daemon/api/queries.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <limits>
@@ -71,17 +70,6 @@ void keep_most_pressing(std::vector<Standing>& standings, std::map<State, std::i
   standings = std::move(kept);
 }
 
-Json status_notices(const Engine& engine) {
-  Json notices = stale_config_notices(engine);
-  for (const Notice& notice : engine.notices()) notices.push_back(notice_document(notice));
-  if (engine.role() == Engine::Role::reading && !engine.history().runs().running().empty()) {
-    notices.push_back(
-        notice_document({.message = "daysync died during the runs that are shown as running",
-                         .hint = "the next start, run or rerun finds out whether they committed"}));
-  }
-  return notices;
-}
-
 Json parked_nodes(const Engine& engine) {
   Json parked = Json::object();
   for (const Node& node : engine.config().nodes) {
@@ -89,15 +77,6 @@ Json parked_nodes(const Engine& engine) {
     if (recurrence != Recurrence::normal) parked[node.name] = to_string(recurrence);
   }
   return parked;
-}
-
-Json daemon_document(const Engine& engine) {
-  if (!engine.is_daemon() && engine.role() != Engine::Role::foreground) return nullptr;
-  const char* mode = engine.role() == Engine::Role::scheduling ? "scheduling" : "serving";
-  return {{"pid", ::getpid()},
-          {"mode", engine.is_daemon() ? mode : "foreground"},
-          {"version", DAYSYNC_VERSION},
-          {"config", engine.config().file.string()}};
 }
 
 // A node that has left the configuration still has its history.

@@ -79,6 +79,8 @@ InstanceTable::InstanceTable(const sqlite::Database& database)
       failed_(database.prepare(
           "SELECT * FROM instances INDEXED BY failed_instances WHERE state = 'failed' ORDER BY day, node")),
       states_(database.prepare("SELECT node, state FROM instances WHERE day = ?")),
+      cells_(database.prepare(
+          "SELECT node, day, state, row_count FROM instances WHERE day BETWEEN ? AND ? ORDER BY day")),
       latest_date_(database.prepare("SELECT max(day) FROM instances WHERE day <= ?")),
       put_(database.prepare("REPLACE INTO instances VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
       erase_(database.prepare("DELETE FROM instances WHERE node = ? AND day = ?")),
@@ -114,6 +116,17 @@ std::unordered_map<std::string, State> InstanceTable::states_on(BizDate date) {
     state = fields.word(parse_state);
   }
   return states;
+}
+
+void InstanceTable::visit(DateRange dates, const std::function<void(const Cell&)>& take) {
+  for (cells_.with(stored(dates.first), stored(dates.last)); cells_.step();) {
+    FieldReader fields(cells_);
+    const std::string node = fields.text();
+    take({.node = node,
+          .date = fields.date(),
+          .state = fields.word(parse_state),
+          .rows = fields.optional(&FieldReader::number)});
+  }
 }
 
 std::optional<BizDate> InstanceTable::latest_date(BizDate date) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 
 #include "connectors/sqlite/database.hpp"
@@ -10,6 +11,13 @@ namespace daysync {
 // The scheduler's memory, in the history's tables `instances` and `nodes`.
 class InstanceTable final : public InstanceStore {
  public:
+  struct Cell {
+    std::string_view node;
+    BizDate date;
+    State state;
+    std::optional<std::int64_t> rows;
+  };
+
   explicit InstanceTable(const sqlite::Database& database);
 
   std::optional<Instance> find(const InstanceKey& key) override;
@@ -24,6 +32,8 @@ class InstanceTable final : public InstanceStore {
 
   std::vector<Instance> failed_instances();
   std::unordered_map<std::string, State> states_on(BizDate date);  // by node
+  // Every instance of those dates, by date.
+  void visit(DateRange dates, const std::function<void(const Cell&)>& take);
   // The greatest date, up to `date`, that has an instance.
   std::optional<BizDate> latest_date(BizDate date);
 
@@ -34,6 +44,7 @@ class InstanceTable final : public InstanceStore {
   sqlite::Statement open_;
   sqlite::Statement failed_;
   sqlite::Statement states_;
+  sqlite::Statement cells_;
   sqlite::Statement latest_date_;
   sqlite::Statement put_;
   sqlite::Statement erase_;
