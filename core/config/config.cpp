@@ -65,6 +65,15 @@ std::optional<Recurrence> parse_recurrence(std::string_view text) {
   return static_cast<Recurrence>(found - names.begin());
 }
 
+std::vector<std::string_view> Node::source_connections() const {
+  if (shards.empty()) return {from.connection};
+  std::vector<std::string_view> names;
+  for (const auto& shard : shards) {
+    if (std::ranges::find(names, shard.connection) == names.end()) names.emplace_back(shard.connection);
+  }
+  return names;
+}
+
 Slice Node::expand(const Slice& slice, BizDate date) const {
   Slice result{{expand(slice.table.schema, date), expand(slice.table.name, date)}, slice.partition};
   for (auto& part : result.partition) part.value = expand(part.value, date);

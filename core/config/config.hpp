@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 #include "core/data/conformer.hpp"
 #include "core/data/slice.hpp"
 #include "core/engine/connector.hpp"
+#include "core/error.hpp"
 #include "core/time/schedule.hpp"
 
 namespace daysync {
@@ -51,6 +53,8 @@ std::optional<Recurrence> parse_recurrence(std::string_view text);
 struct TableRef {
   std::string connection;
   Slice slice;
+
+  std::string text() const { return slice.table.name.empty() ? connection : connection + "." + slice.text(); }
 };
 
 struct SelectedColumn {
@@ -74,8 +78,10 @@ struct Node {
   std::string location;  // file:line
   NodeKind kind = NodeKind::full;
 
-  TableRef from;  // with `query`, only a connection
-  TableRef to;    // with the node's `partition`; of a sql node, only its connection
+  // With `query`, only a connection. With shards, the first one's connection, and for a name all of `from`.
+  TableRef from;
+  std::vector<TableRef> shards;  // none, or several
+  TableRef to;                   // with the node's `partition`; of a sql node, only its connection
   std::string query;
   std::vector<SelectedColumn> columns;
   std::string where;
@@ -101,6 +107,10 @@ struct Node {
   std::chrono::milliseconds retry_delay = std::chrono::minutes(2);
   std::chrono::milliseconds timeout = std::chrono::hours(6);
 
+  std::string group;  // the name of the entry that it was made from, if that stands for many tables
+  std::optional<Error> obstacle;      // why such a node cannot copy; its runs fail with this
+  bool obstacle_is_harmless = false;  // or end `kept`
+
   // The rest is derived from all nodes together. No list has repeats.
   std::string job_hash;            // of all that decides which rows it writes; of no secret
   std::vector<TableRef> writes;    // `to`, or the targets of `insert overwrite`
@@ -116,12 +126,26 @@ struct Node {
   bool copies() const {
     return kind == NodeKind::full || kind == NodeKind::incremental || kind == NodeKind::mirror;
   }
+  // Each once.
+  std::vector<std::string_view> source_connections() const;
   ParameterScope scope(BizDate date) const { return {date, schedule.time_of_day, &params}; }
   std::string expand(std::string_view text, BizDate date) const {
     return expand_parameters(text, scope(date));
   }
   Slice expand(const Slice& slice, BizDate date) const;
 };
+
+// Something about a group's tables that a person should know.
+struct TableRemark {
+  std::string node;
+  std::string message;
+  std::string hint;
+
+  bool operator==(const TableRemark&) const = default;
+};
+
+struct Blueprint;
+struct Catalog;
 
 struct Config {
   std::filesystem::path file;  // absolute
@@ -133,10 +157,16 @@ struct Config {
   std::vector<Node> nodes;  // parents before children, and otherwise as written
   std::map<std::string, NodeIndex, std::less<>> index;
   std::vector<std::string> warnings;  // each begins with file:line
+  // Null unless the file has groups: what it says, and the tables from which their nodes were made.
+  std::shared_ptr<const Blueprint> blueprint;
+  std::shared_ptr<const Catalog> catalog;
+  std::vector<TableRemark> remarks;
 
   // A node's table on one date, with its connection's address in place of the name, for same_table().
   TableRef locate(const Node& node, const TableRef& table, BizDate date) const;
   const Node* find(std::string_view name) const;
+  // The names of a group's nodes; of any other name, itself.
+  std::vector<std::string> nodes_named(const std::string& name) const;
   // Throws Error(usage), with a suggestion.
   NodeIndex index_of(std::string_view name) const;
   // In the order of `nodes`, without `roots` themselves unless one descends from another.

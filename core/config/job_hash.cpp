@@ -30,6 +30,7 @@ std::string job_hash_of(const Node& node, const Config& config) {
     add("zone", connection->second.zone.name());
     add("slice", node.expand(end->slice, probe_date).text());
   }
+  for (const auto& shard : node.shards) add("shard", shard.connection);
   add_fragment("query", node.query);
   add_fragment("where", node.where);
   for (const auto& column : node.columns) {

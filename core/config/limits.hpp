@@ -15,6 +15,7 @@ constexpr std::size_t expanded_bytes = 256 * mebibyte;
 constexpr std::size_t included_files = 50'000;
 constexpr std::size_t nodes = 100'000;
 constexpr std::size_t dependencies = 2'000'000;
+constexpr std::size_t shards = 10'000;
 constexpr std::size_t name_bytes = 200;
 constexpr std::size_t problems = 200;
 

@@ -34,6 +34,7 @@ std::size_t borrowed_bytes(const Node& node) {
   };
   for (const auto& [name, value] : node.params) bytes += overhead + name.size() + value.size();
   for (const auto& part : node.to.slice.partition) bytes += part.column.size() + part.value.size();
+  for (const auto& shard : node.shards) bytes += 4 * overhead + shard.text().size();
   for (const auto& columns : node.checks.unique) add(columns);
   add(node.checks.not_null);
   add(node.checks.assertions);

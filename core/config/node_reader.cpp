@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "core/config/limits.hpp"
 #include "core/config/node_rules.hpp"
 #include "core/config/probe.hpp"
 #include "core/config/scalars.hpp"
@@ -91,7 +92,7 @@ class TableKeys {
       : fields_(fields), connections_(connections), draft_(draft), node_(draft.node) {}
 
   NodeEnds read() {
-    fields_.read_text("from", [&](const auto& text) { read_from(text); });
+    read_from();
     fields_.read_text("to", [&](const auto& text) { read_to(text); });
     if (node_.kind == NodeKind::sql) read_script();
     fields_.read_items("reads", [&](const auto& item) { read_declared(item); });
@@ -117,24 +118,83 @@ class TableKeys {
     return {connection, std::move(expanded), line};
   }
 
-  void read_from(const std::string& text) {
-    const auto parts = parse_table_path(text);
-    if (!fields_.has("query") && parts.size() == 1) {
+  void read_from() {
+    std::vector<TablePath> paths;
+    std::vector<std::string_view> written;
+    fields_.read_items("from", [&](const YamlValue& item) {
+      if (paths.size() > config_limits::shards) return;
+      for (auto& path : parse_table_paths(text_of(item))) {
+        check_source_path(path, item.text);
+        paths.push_back(std::move(path));
+      }
+      written.push_back(trimmed(item.text));
+    });
+    fields_.read("from", [&](const auto&) {
+      if (paths.empty()) refuse_setting("the list is empty", "name a table, as in rds.orders");
+      if (paths.size() > config_limits::shards)
+        refuse_setting(fmt::format("it stands for more than {} tables", config_limits::shards),
+                       "split them between nodes");
+      if (paths.size() > 1 && !node_.copies())
+        refuse_setting("a merge takes one table", "copy the shards into one table first");
+      read_sources(paths);
+      if (node_.shards.empty() || !node_.query.empty()) return;
+      node_.from.slice.table = {.name = fmt::to_string(fmt::join(written, ", "))};
+    });
+  }
+
+  void check_source_path(const TablePath& path, const std::string& text) const {
+    if (!fields_.has("query") && path.size() == 1) {
       refuse_setting(cited(text) + " is not connection.table",
                      "name both; a connection alone goes with \"query\"");
     }
-    if (!node_.query.empty() && parts.size() > 1) {
+    if (!node_.query.empty() && path.size() > 1) {
       refuse_setting("with query, this names only a connection",
                      "leave out the table, and list it under \"reads\" if another node writes it");
     }
-    node_.from.connection = parts.front();
-    const auto* connection = connections_.find(parts.front());
-    if (connection == nullptr) return;
+    const auto has_comma = [&](const PathPart& part) {
+      return !part.quoted && node_.expand(part.text, probe_date).find(',') != std::string::npos;
+    };
+    if (std::ranges::any_of(path, has_comma))
+      refuse_setting(cited(text) + " would be one name with a comma in it",
+                     "write a list in brackets, like [a, b]");
+    if (std::ranges::any_of(path, &PathPart::wildcard))
+      refuse_setting(cited(text) + " is a pattern, and a node takes one table",
+                     "write a node for each table");
+  }
+
+  // Null if its fault has been reported.
+  const Connection* source_named(const std::string& name) {
+    const auto* connection = connections_.find(name);
+    if (connection == nullptr) return nullptr;
     if (node_.copies()) require_role(*connection, connection->connector->open_source != nullptr, "source");
-    ends_.from = connection;
-    if (parts.size() == 1) return;
-    node_.from.slice.table = table_in(std::span(parts).subspan(1));
-    draft_.reads.push_back(use_of(connection, node_.from.slice, fields_.place("from").line));
+    if (ends_.from == nullptr) ends_.from = connection;
+    if (connection->connector != ends_.from->connector ||
+        connection->zone.name() != ends_.from->zone.name()) {
+      refuse_setting(fmt::format("connections {} and {} differ in engine or timezone",
+                                 cited(ends_.from->name()), cited(name)),
+                     "give each a node and a partition of its own");
+    }
+    return connection;
+  }
+
+  void read_sources(const std::vector<TablePath>& paths) {
+    std::set<std::pair<std::string, TableName>> seen;
+    for (const auto& path : paths) {
+      auto& shard = node_.shards.emplace_back(TableRef{path.front().text});
+      if (path.size() > 1) shard.slice.table = {path.size() == 3 ? path[1].text : "", path.back().text};
+      const auto* connection = source_named(shard.connection);
+      if (connection == nullptr) continue;
+      if (path.size() > 1)
+        draft_.reads.push_back(use_of(connection, shard.slice, fields_.place("from").line));
+      auto table = node_.expand(shard.slice, probe_date).table;
+      if (table.schema.empty()) table.schema = connection->endpoint.database;
+      if (!seen.emplace(connection->address, std::move(table)).second) {
+        refuse_setting(cited(shard.text()) + " is there twice, so its rows would be too",
+                       "remove one; two connections to one address are one place");
+      }
+    }
+    node_.from = node_.shards.front();
+    if (paths.size() == 1) node_.shards.clear();
   }
 
   void read_to(const std::string& text) {

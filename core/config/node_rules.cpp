@@ -75,10 +75,10 @@ void check_ends(Fields& fields, const NodeEnds& ends, const NodeDraft& draft) {
         "from", "a merge works inside one warehouse, but from and to name different connections",
         fmt::format("first copy the increment to {} with an incremental node", cited(ends.to->name())));
   }
-  if (draft.reads.empty() || draft.reads.front().declared || draft.writes.empty()) return;
-  const auto& source = draft.reads.front();
+  if (draft.writes.empty()) return;
   const auto& target = draft.writes.front();
-  if (source.same_table_as(target)) {
+  for (const auto& source : draft.reads) {
+    if (source.declared || !source.same_table_as(target)) continue;
     const bool vague = source.slice.table.schema.empty() != target.slice.table.schema.empty();
     fields.report(
         "to", fmt::format("node {} would copy {} onto itself", cited(node.name), cited(source.text())),

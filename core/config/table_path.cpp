@@ -1,14 +1,20 @@
 #include "core/config/table_path.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
+#include "core/config/limits.hpp"
 #include "core/config/probe.hpp"
 #include "core/config/problems.hpp"
 #include "core/text.hpp"
 
 namespace daysync {
 namespace {
+
+constexpr std::size_t longest_path = 2000;
 
 struct PathPiece {
   std::string text;
@@ -56,27 +62,99 @@ PathPiece take_piece(std::string_view& rest, std::string_view separators) {
   return piece;
 }
 
-}  // namespace
-
-std::vector<std::string> parse_table_path(std::string_view text) {
+TablePath split_path(std::string_view text) {
   if (text.find("://") != std::string_view::npos) {
     refuse_setting("expected a name, not a URL",
                    "define the URL under \"connections\", and use its name here");
   }
-  std::vector<std::string> parts;
+  if (text.size() > longest_path)
+    refuse_setting(fmt::format("it is longer than {} bytes", longest_path), "name a table");
+  TablePath parts;
   auto rest = text;
   for (bool more = true; more;) {
     auto piece = take_piece(rest, ".");
-    if (piece.wildcard) {
-      refuse_setting(cited(text) + " is a pattern, and a node takes one table",
-                     "write a node for each table; quote a name that really has * or ? in it");
-    }
     if (piece.text.empty() || parts.size() == 3) {
       refuse_setting(cited(text) + " is not connection.table or connection.schema.table",
                      "put double quotes around a part that has a dot in it");
     }
-    parts.push_back(std::move(piece.text));
+    parts.push_back({std::move(piece.text), piece.quoted, piece.wildcard});
     more = piece.separator != 0;
+  }
+  return parts;
+}
+
+// Of the first bracket that is in no parameter.
+std::size_t find_range(const PathPart& part) {
+  const std::string_view text = part.text;
+  for (std::size_t at = 0; at < text.size() && !part.quoted;
+       at += std::max<std::size_t>(1, parameter_length(text.substr(at)))) {
+    if (text[at] == '[') return at;
+  }
+  return std::string::npos;
+}
+
+struct NumberRange {
+  std::size_t first = 0;
+  std::size_t last = 0;
+  std::size_t digits = 0;  // the first number's, to which all are padded
+  std::size_t length = 0;  // as written
+};
+
+// Of the [00-15] that `text` begins with.
+NumberRange read_range(std::string_view text) {
+  const auto close = text.find(']');
+  const auto dash = text.substr(0, close).find('-');
+  const auto read = [](std::string_view digits, std::size_t& number) {
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return error == std::errc() && end == digits.data() + digits.size();
+  };
+  const auto low = trimmed(text.substr(1, dash - 1));
+  NumberRange range{.digits = low.size(), .length = close + 1};
+  if (close == std::string_view::npos || dash == std::string_view::npos || !read(low, range.first) ||
+      !read(trimmed(text.substr(dash + 1, close - dash - 1)), range.last) || range.last < range.first) {
+    refuse_setting(cited(text) + " is not a range of numbers",
+                   "write it like [00-15], the lower first; quote a name that really has [ in it");
+  }
+  return range;
+}
+
+}  // namespace
+
+std::vector<TablePath> parse_table_paths(std::string_view text) {
+  std::vector<TablePath> paths;
+  for (std::vector<TablePath> pending{split_path(text)}; !pending.empty();) {
+    TablePath path = std::move(pending.back());
+    pending.pop_back();
+    const auto part =
+        std::ranges::find_if(path, [](const auto& one) { return find_range(one) != std::string::npos; });
+    if (part == path.end()) {
+      paths.push_back(std::move(path));
+      continue;
+    }
+    const std::string written = part->text;
+    const auto at = find_range(*part);
+    const auto range = read_range(std::string_view(written).substr(at));
+    if (range.last - range.first >= config_limits::shards - paths.size() - pending.size()) {
+      refuse_setting(fmt::format("{} stands for more than {} tables", cited(text), config_limits::shards),
+                     "split them between nodes");
+    }
+    for (auto left = range.last - range.first + 1; left-- > 0;) {
+      part->text = fmt::format("{}{:0{}}{}", written.substr(0, at), range.first + left, range.digits,
+                               written.substr(at + range.length));
+      pending.push_back(path);
+    }
+  }
+  return paths;
+}
+
+std::vector<std::string> parse_table_path(std::string_view text) {
+  std::vector<std::string> parts;
+  for (auto& part : split_path(text)) {
+    if (part.wildcard || find_range(part) != std::string::npos) {
+      refuse_setting(cited(text) + " is a pattern, and this takes one table",
+                     "quote a name that really has *, ? or [ in it");
+    }
+    parts.push_back(std::move(part.text));
   }
   return parts;
 }

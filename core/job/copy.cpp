@@ -80,9 +80,8 @@ namespace {
 
 Outcome copy_rows(const Work& work, const TableRecord& table, const Slice& slice, DateSpan span) {
   const Job& job = work.job;
-  const Connection& connection = work.connection(job.node.from);
   Receipt receipt = receipt_of_copy(work, slice, span);
-  Source& source = work.host.source(connection, job.session_time());
+  Source& source = work.source();
   const SourceQuery query(job, span, &source);
   describe_source(receipt, query, table);
 

@@ -45,7 +45,7 @@ class Mirror {
       : work_(work),
         base_(base),
         receipt_(std::move(receipt)),
-        connection_(work.host.source(work.connection(work.node().from), work.job.session_time())),
+        connection_(work.source()),
         query_(work.job, {work.job.date}, &connection_),
         source_(work, table, receipt_.slice, query_, connection_,
                 base != nullptr && !work.node().cursor.empty() && !work.job.forced),

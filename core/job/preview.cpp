@@ -13,7 +13,7 @@ namespace daysync {
 namespace {
 
 std::string place_of(const Job& job, const TableRef& table) {
-  return table.connection + "." + job.node.expand(table.slice, job.date).text();
+  return TableRef{table.connection, job.node.expand(table.slice, job.date)}.text();
 }
 
 DateSpan usual_span(const Job& job) {
@@ -36,6 +36,10 @@ std::vector<std::string> sketch_job(const Job& job) {
     return lines;
   }
   lines.push_back(SourceQuery(job, usual_span(job), nullptr).select());
+  if (!node.shards.empty()) {
+    lines.push_back(fmt::format("-- on each of {} shards, from {} to {}", node.shards.size(),
+                                place_of(job, node.shards.front()), place_of(job, node.shards.back())));
+  }
   if (node.first_run_history) lines.emplace_back("-- its first run takes all earlier rows too");
   lines.push_back(fmt::format("-- {} {}", node.kind == NodeKind::mirror ? "mirrored into" : "replaces",
                               place_of(job, node.to)));
@@ -49,7 +53,7 @@ void probe_job(const Job& job, JobHost& host) {
   // A table that another node writes need not exist yet.
   if (!job.node.copies() || !job.node.writers.empty()) return;
 
-  Source& source = host.source(work.connection(job.node.from), job.session_time());
+  Source& source = work.source();
   const SourceQuery query(job, usual_span(job), &source);
   const auto reader = source.read(query.select_among("*", "LIMIT 0"));
   key_of_copy(work, query, reader->columns());

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/job/checks.hpp"
+#include "core/job/shards.hpp"
 
 namespace daysync {
 namespace {
@@ -29,6 +30,12 @@ Work begin_work(const Job& job, JobHost& host) {
 
 std::string command_of(const Job& job) {
   return expand_parameters(job.node.command, job.node.scope(job.date), UnknownParameter::leave);
+}
+
+Source& Work::source() const {
+  if (node().shards.empty()) return host.source(connection(node().from), job.session_time());
+  if (!shards) shards = open_shards(job, host);
+  return *shards;
 }
 
 Slice Work::slice_of(const Node& owner, const TableRef& table, BizDate date) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,11 +15,14 @@ struct Work {
   const Job& job;
   JobHost& host;
   Warehouse& warehouse;
+  mutable std::shared_ptr<Source> shards{};
 
   const Node& node() const { return job.node; }
   const Connection& connection(const TableRef& table) const {
     return job.config.connections.at(table.connection);
   }
+  // Connects on first use. A node's shards are one source.
+  Source& source() const;
   // Of any node that shares this warehouse, expanded for a date and resolved.
   Slice slice_of(const Node& owner, const TableRef& table, BizDate date) const;
   Slice target() const { return slice_of(node(), node().to, job.date); }

@@ -59,7 +59,7 @@ SourceQuery::SourceQuery(const Job& job, DateSpan span, Source* source)
   if (node.query.empty()) {
     const TableName table = node.expand(node.from.slice, job.date).table;
     if (source != nullptr) described_ = source->describe(table);
-    table_ = node.from.connection + "." + table.text();
+    table_ = node.shards.empty() ? node.from.connection + "." + table.text() : table.name;
     relation_ = dialect_.quote(table);
   } else {
     relation_ = fmt::format("({}) AS q", fragment_on(job, node.query, job.date));
@@ -69,6 +69,11 @@ SourceQuery::SourceQuery(const Job& job, DateSpan span, Source* source)
   if (!node.cursor.empty() && node.kind == NodeKind::incremental) {
     conditions_.push_back(range(column(node.cursor, "cursor"), job.date, span));
   }
+}
+
+std::string SourceQuery::origin() const {
+  return table_.empty() ? fmt::format("the query on {}", fmt::join(job_.node.source_connections(), ", "))
+                        : table_;
 }
 
 std::string SourceQuery::select() const {

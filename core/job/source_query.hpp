@@ -32,7 +32,7 @@ class SourceQuery {
   // connection.table; empty for a `query`.
   const std::string& table() const { return table_; }
   // For messages.
-  std::string origin() const { return table_.empty() ? "the query on " + job_.node.from.connection : table_; }
+  std::string origin() const;
   const std::vector<std::string>& primary_key() const { return described_.primary_key; }
   bool takes_whole_table() const { return !table_.empty() && conditions_.empty(); }
   // The SQL for a column of the source that the user named as `role`.

@@ -133,7 +133,7 @@ std::string why_source_moved_on(const Work& work, const TableRecord& table, cons
 
 VerifyReport verify_copy(const Work& work, const TableRecord& table, const Receipt& holder) {
   const Node& node = work.node();
-  Source& source = work.host.source(work.connection(node.from), work.job.session_time());
+  Source& source = work.source();
   const bool increment = node.kind == NodeKind::incremental;
   const SourceQuery query(
       work.job, increment ? DateSpan{holder.first_date, holder.history} : DateSpan{holder.date}, &source);

@@ -30,6 +30,11 @@ bool replaces_what_is_read_by(const Config& config, const Node& writer, const No
          });
 }
 
+bool reads_from(const Node& node, std::string_view connection) {
+  return node.from.connection == connection ||
+         std::ranges::count(node.shards, connection, &TableRef::connection) > 0;
+}
+
 }  // namespace
 
 void Capacity::add(Slot slot) {
@@ -54,20 +59,22 @@ std::optional<std::string> Capacity::obstacle(Slot slot) const {
 }
 
 std::optional<std::string> Capacity::connection_obstacle(const Node& node) const {
-  for (const std::string* name : {&node.from.connection, &node.to.connection}) {
-    const auto found = board_.config().connections.find(*name);
+  auto names = node.source_connections();
+  names.emplace_back(node.to.connection);
+  for (const std::string_view name : names) {
+    const auto found = board_.config().connections.find(name);
     if (found == board_.config().connections.end()) continue;
     const Connection& connection = found->second;
     int users = 0;
     for (const auto& [key, run] : runs_) {
-      const bool writes = run.node->to.connection == *name;
-      if (writes && name == &node.to.connection && connection.connector->single_writer) {
-        return fmt::format("waits for {}, as {} takes one writer at a time", key.text(), *name);
+      const bool writes = run.node->to.connection == name;
+      if (writes && name == node.to.connection && connection.connector->single_writer) {
+        return fmt::format("waits for {}, as {} takes one writer at a time", key.text(), name);
       }
-      if (writes || run.node->from.connection == *name) ++users;
+      if (writes || reads_from(*run.node, name)) ++users;
     }
     if (connection.max_runs && users >= *connection.max_runs) {
-      return fmt::format("waits for connection {}, which has max_runs: {}", *name, *connection.max_runs);
+      return fmt::format("waits for connection {}, which has max_runs: {}", name, *connection.max_runs);
     }
   }
   return std::nullopt;

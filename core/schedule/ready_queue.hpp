@@ -38,7 +38,9 @@ class ReadyQueue {
   using Lane = std::pair<std::string_view, std::string_view>;
 
   Lane lane_of(Slot slot) const {
-    return {board_.node(slot).from.connection, board_.node(slot).to.connection};
+    const Node& node = board_.node(slot);
+    // Shards may have more connections than a lane can name.
+    return node.shards.empty() ? Lane{node.from.connection, node.to.connection} : Lane{node.name, {}};
   }
 
   const Board& board_;
