@@ -70,6 +70,14 @@ struct Checks {
   std::vector<std::string> assertions;  // queries over ${rows} that must give true
 };
 
+// A query that must give true before the node runs.
+struct WaitFor {
+  std::string connection;
+  std::string sql;
+  std::chrono::milliseconds every = std::chrono::minutes(1);
+  std::chrono::milliseconds timeout = std::chrono::hours(6);
+};
+
 // A position in Config::nodes.
 using NodeIndex = std::size_t;
 
@@ -106,6 +114,7 @@ struct Node {
   int retries = 2;
   std::chrono::milliseconds retry_delay = std::chrono::minutes(2);
   std::chrono::milliseconds timeout = std::chrono::hours(6);
+  std::optional<WaitFor> wait_for;
 
   std::string group;  // the name of the entry that it was made from, if that stands for many tables
   std::optional<Error> obstacle;      // why such a node cannot copy; its runs fail with this

@@ -49,6 +49,7 @@ constexpr auto node_key_table = std::to_array<NodeKey>({
     {"reads", for_all},
     {"after", for_all},
     {"after_previous", for_all},
+    {"wait_for", for_all, true},
     {"schedule", for_all, true},
     {"start", for_all, true},
     {"end", for_all, true},
@@ -98,6 +99,11 @@ const KeyList& default_keys() {
 
 const KeyList& check_keys() {
   static const KeyList keys{"min_rows", "max_change", "not_null", "unique", "assert"};
+  return keys;
+}
+
+const KeyList& wait_for_keys() {
+  static const KeyList keys{"sql", "connection", "every", "timeout"};
   return keys;
 }
 

@@ -17,6 +17,7 @@ const KeyList& connection_keys();
 const KeyList& node_keys();
 const KeyList& default_keys();
 const KeyList& check_keys();
+const KeyList& wait_for_keys();
 
 // In the order of their enums.
 const KeyList& kind_names();

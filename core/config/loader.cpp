@@ -28,7 +28,7 @@ namespace fs = std::filesystem;
 // What a node holds that its own entry may not show: defaults, params and a script from a file.
 std::size_t borrowed_bytes(const Node& node) {
   constexpr std::size_t overhead = 64;
-  std::size_t bytes = node.sql.size();
+  std::size_t bytes = node.sql.size() + (node.wait_for ? node.wait_for->sql.size() : 0);
   const auto add = [&](const std::vector<std::string>& texts) {
     for (const auto& text : texts) bytes += overhead + text.size();
   };

@@ -14,6 +14,7 @@
 #include "core/config/script_targets.hpp"
 #include "core/config/table_path.hpp"
 #include "core/config/text_file.hpp"
+#include "core/config/wait_for.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -299,6 +300,7 @@ NodeDraft read_node(const YamlEntry& entry, const ConfigFile& file, const Settin
   drop_foreign_defaults(node);
   const auto ends = TableKeys(fields, connections, draft).read();
   apply_node_rules(fields, ends, draft);
+  settle_wait_for(fields, connections, node);
   return draft;
 }
 

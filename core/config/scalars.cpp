@@ -103,6 +103,15 @@ std::chrono::milliseconds parse_duration(std::string_view text) {
   return std::chrono::milliseconds(std::llround(*total));
 }
 
+std::string duration_setting(std::chrono::milliseconds duration) {
+  constexpr std::array<std::pair<std::int64_t, const char*>, 3> units{
+      {{3'600'000, "h"}, {60'000, "m"}, {1'000, "s"}}};
+  for (const auto& [size, name] : units) {
+    if (duration.count() % size == 0) return fmt::format("{}{}", duration.count() / size, name);
+  }
+  return fmt::format("{}ms", duration.count());
+}
+
 Rate parse_rate(std::string_view text) {
   using Unit = std::pair<std::string_view, double>;
   constexpr std::array sizes{Unit{"kB", 1e3},     Unit{"KB", 1e3},     Unit{"MB", 1e6},    Unit{"GB", 1e9},

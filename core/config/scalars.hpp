@@ -21,6 +21,8 @@ int parse_days(std::string_view text, int least);
 std::optional<int> parse_days_or_forever(std::string_view text);
 // 500ms, 30s, 2m, 1h30m, 1.5d, or a number of seconds.
 std::chrono::milliseconds parse_duration(std::string_view text);
+// As the configuration writes it.
+std::string duration_setting(std::chrono::milliseconds duration);
 // 50000 rows/s, 20MB/s, 512 KiB/s.
 Rate parse_rate(std::string_view text);
 // 50% is 0.5.

@@ -7,6 +7,7 @@
 
 #include "core/config/scalars.hpp"
 #include "core/config/table_path.hpp"
+#include "core/config/wait_for.hpp"
 #include "core/text.hpp"
 
 namespace daysync {
@@ -117,6 +118,7 @@ void read_kind(Fields& fields, Settings& settings) {
 void read_settings(Fields& fields, const ConnectionReader& connections, Node& node) {
   read_params(fields, node.params);
   read_timing(fields, node);
+  read_wait_for(fields, connections, node);
   read_partition(fields, node.to.slice.partition);
   fields.read_text("connection", [&](const auto& name) {
     if (connections.find(name) == nullptr) fields.give_up("connection");

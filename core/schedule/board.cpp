@@ -11,6 +11,7 @@ void reopen(Instance& instance, Instant now) {
   instance.again = false;
   instance.failures = 0;
   instance.retry_at.reset();
+  instance.unmet_since.reset();
 }
 
 void close_instance(Instance& instance, State state, std::string reason, std::string hint, Instant now) {
@@ -19,6 +20,7 @@ void close_instance(Instance& instance, State state, std::string reason, std::st
   instance.hint = std::move(hint);
   instance.changed_at = now;
   instance.retry_at.reset();
+  instance.unmet_since.reset();
   instance.ever_done = instance.ever_done || is_done(state);
   // After a failure the token stays, in case that try committed after all.
   if (is_done(state)) instance.token.clear();
@@ -144,6 +146,11 @@ void Board::set_wait(Slot slot, const Wait& wait) {
   if (wait.until) timers_.emplace(*wait.until, slot);
 }
 
+void Board::set_condition(Slot slot, Wait::Condition condition) {
+  open_[slot.node].at(slot.date).wait.condition = condition;
+  stale_.insert(slot);
+}
+
 std::optional<Instant> Board::next_timer() const {
   if (timers_.empty()) return std::nullopt;
   return timers_.begin()->first;
@@ -152,6 +159,7 @@ std::optional<Instant> Board::next_timer() const {
 void Board::track(Slot slot, const Instance& instance) {
   const auto [entry, added] = open_[slot.node].try_emplace(slot.date);
   entry->second.instance = instance;
+  entry->second.wait.condition = Wait::Condition::none;
   if (added) entry->second.wait.stuck = instance.state != State::running && !active(slot);
   if (is_blocked(instance)) {
     blocked_.insert(slot);

@@ -25,9 +25,13 @@ struct Slot {
 
 // What an open instance waits for.
 struct Wait {
+  // Of its `wait_for`, which comes last. Any change to the instance puts that in question again.
+  enum class Condition : std::uint8_t { none, awaited, met, given_up };
+
   std::optional<Slot> on;
   std::optional<Instant> until;
   bool stuck = false;  // only a person can end it
+  Condition condition = Condition::none;
 };
 
 struct OpenInstance {
@@ -96,6 +100,7 @@ class Board {
   // The next open instance that must be judged again; set_wait() records the judgement.
   std::optional<Slot> take_stale(Instant now);
   void set_wait(Slot slot, const Wait& wait);
+  void set_condition(Slot slot, Wait::Condition condition);
   void mark_all_stale() { all_stale_ = true; }
   std::optional<Instant> next_timer() const;
 

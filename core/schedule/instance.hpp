@@ -67,7 +67,8 @@ struct Instance {
   int retries = 0;
   int failures = 0;
   std::optional<Instant> retry_at;
-  std::string token;  // see Receipt::token
+  std::string token;                   // see Receipt::token
+  std::optional<Instant> unmet_since;  // the first answer of its `wait_for` that was not true
 
   bool operator==(const Instance&) const = default;
 };

@@ -15,8 +15,9 @@ namespace {
 
 // The named nodes, a rerun's descendants, and the ancestors of them all.
 std::int64_t nodes_reached(const RunRequest& request, const Config& config) {
-  std::vector<bool> reached(config.nodes.size(), request.nodes.empty());
+  std::vector<bool> reached(config.nodes.size(), request.nodes.empty() && request.matched.empty());
   for (const auto& name : request.nodes) reached[config.index_of(name)] = true;
+  for (const auto& name : request.matched) reached[config.index_of(name)] = true;
   const auto spread = [&](NodeIndex index, const std::vector<NodeIndex>& others) {
     if (!reached[index] || request.only) return;
     for (const NodeIndex other : others) reached[other] = true;
@@ -36,6 +37,11 @@ void validate(const RunRequest& request, const Config& config, Instant now) {
                 "give the earlier one to --date");
   }
   refuse_future(last, config.zone, now);
+  if (request.force && !request.matched.empty()) {
+    throw Error(ErrorCode::usage,
+                fmt::format("--force needs node names, and {} is not named", request.matched.front()),
+                "a pattern may match more than you think; name each node whose rows may be overwritten");
+  }
   if (request.force && request.nodes.empty()) {
     throw Error(ErrorCode::usage, "--force needs node names", "name each node whose rows may be overwritten");
   }
@@ -54,6 +60,7 @@ class RequestOpener {
   RequestOpener(Board& board, const RunRequest& request, Instant now)
       : board_(board), request_(request), now_(now) {
     for (const auto& name : request.nodes) named_.insert(board.config().index_of(name));
+    for (const auto& name : request.matched) matched_.insert(board.config().index_of(name));
   }
 
   Submission open() {
@@ -76,9 +83,10 @@ class RequestOpener {
 
   void select() {
     const auto [first, last] = request_.dates;
+    const bool all = named_.empty() && matched_.empty();
     for (NodeIndex index = 0; index < board_.config().nodes.size(); ++index) {
       const bool named = named_.contains(index);
-      if (!named && !named_.empty()) continue;
+      if (!all && !named && !matched_.contains(index)) continue;
       if (board_.config().nodes[index].schedule.once()) {
         const Slot slot = place_once(board_, {first, index});
         const bool done_on_another_date = (slot.date < first || slot.date > last) && board_.last_done(index);
@@ -221,6 +229,7 @@ class RequestOpener {
   const RunRequest& request_;
   Instant now_;
   std::set<NodeIndex> named_;
+  std::set<NodeIndex> matched_;
   std::set<Slot> asked_;     // by name and date
   std::set<Slot> selected_;  // those, and what a rerun of them outdates
   std::set<Slot> opened_;

@@ -10,6 +10,7 @@
 #include "core/schedule/board.hpp"
 #include "core/schedule/calendar.hpp"
 #include "core/schedule/capacity.hpp"
+#include "core/schedule/conditions.hpp"
 #include "core/schedule/corrections.hpp"
 #include "core/schedule/once.hpp"
 #include "core/schedule/precedents.hpp"
@@ -66,6 +67,7 @@ class Scheduler::Parts {
 
   void take_up_configuration() {
     ready_.clear();
+    conditions.clear();
     calendar.recompute();
     if (mode_ == Mode::on_request) return;
     board.forget_overruled_commands();
@@ -147,7 +149,7 @@ class Scheduler::Parts {
 
   Verdict verdict(Slot slot, Instant now) const {
     Verdict verdict = Readiness(board, calendar, now).judge(slot);
-    if (board.active(slot)) return verdict;
+    if (board.active(slot)) return verdict.kind == Verdict::Kind::run ? conditions.judge(slot, now) : verdict;
     const bool waits_for_more =
         verdict.kind == Verdict::Kind::hold || (verdict.wait.stuck && verdict.kind == Verdict::Kind::wait);
     if (!waits_for_more) {
@@ -189,6 +191,7 @@ class Scheduler::Parts {
   Board board;
   Calendar calendar;
   Capacity capacity;
+  Conditions conditions{board};
   std::map<std::string, std::vector<BizDate>> restored;  // by node, until end_restoring()
 
  private:
@@ -238,6 +241,7 @@ class Scheduler::Parts {
       return;
     }
     if (judged.kind == Verdict::Kind::run) ready_.insert({!instance.scheduled, slot});
+    if (judged.wait.condition == Wait::Condition::awaited) conditions.await(slot);
     const State state = judged.kind == Verdict::Kind::hold ? State::held : State::waiting;
     if (state != instance.state) {
       reopen(instance, now);
@@ -249,6 +253,9 @@ class Scheduler::Parts {
 
   Start start(Slot slot, Instant now) {
     Instance instance = board.open(slot)->instance;
+    std::optional<Outcome> refusal;
+    if (board.open(slot)->wait.condition == Wait::Condition::given_up)
+      refusal = conditions.take_failure(slot);
     const bool provisional = slot.date >= board.config().zone.date_of(now);
     // A receipt from before the day ended must not pass for this try's.
     if (instance.token.empty() || instance.provisional != provisional) {
@@ -268,7 +275,7 @@ class Scheduler::Parts {
     capacity.add(slot);
     overtaken_[instance.key] = false;
 
-    return {instance, precedents_of(board, slot)};
+    return {instance, precedents_of(board, slot), std::move(refusal)};
   }
 
   Mode mode_;
@@ -310,7 +317,9 @@ void Scheduler::end_restoring(const std::string& connection) {
 }
 
 Submission Scheduler::submit(const RunRequest& request, Instant now) {
-  return open_request(parts_->board, request, now);
+  Submission submission = open_request(parts_->board, request, now);
+  parts_->conditions.forget_answers();  // whoever asks now expects the servers' present state to count
+  return submission;
 }
 
 void Scheduler::finish(const InstanceKey& key, const Outcome& outcome, Instant now) {
@@ -337,6 +346,14 @@ void Scheduler::set_recurrence(const std::string& node, Recurrence recurrence) {
 
 std::vector<Start> Scheduler::advance(Instant now) {
   return parts_->advance(now);
+}
+
+std::vector<Question> Scheduler::questions(Instant now) {
+  return parts_->conditions.questions(now);
+}
+
+void Scheduler::answer(const Question& question, const Outcome& outcome, Instant now) {
+  parts_->conditions.answer(question, outcome, now);
 }
 
 std::optional<Instant> Scheduler::next_wakeup() const {

@@ -9,17 +9,19 @@
 #include "core/config/config.hpp"
 #include "core/job/outcome.hpp"
 #include "core/job/precedents.hpp"
+#include "core/job/question.hpp"
 #include "core/schedule/instance_store.hpp"
 
 namespace daysync {
 
 struct RunRequest {
   DateRange dates;
-  std::vector<std::string> nodes;  // empty: all
+  std::vector<std::string> nodes;  // with no `matched` either: all
   bool rerun = false;
   bool only = false;
   bool force = false;
   int retries = 0;
+  std::vector<std::string> matched;  // by a pattern; they are taken as they would be among all
 };
 
 // What a request came to.
@@ -33,6 +35,7 @@ struct Submission {
 struct Start {
   Instance instance;
   Precedents precedents;
+  std::optional<Outcome> refusal;  // it is to end so at once, as its `wait_for` has failed
 };
 
 // Something about a node that needs a person, and belongs to no instance.
@@ -75,6 +78,10 @@ class Scheduler {
   void set_recurrence(const std::string& node, Recurrence recurrence);
 
   std::vector<Start> advance(Instant now);
+  // After advance(): the `wait_for` questions that should be under way, at most one for each connection.
+  std::vector<Question> questions(Instant now);
+  // As ask() gives it, or a failure. One that may pass counts as "not yet".
+  void answer(const Question& question, const Outcome& outcome, Instant now);
   // When advance() next has something to do, if no event comes first. Call it also when the clock is stepped.
   std::optional<Instant> next_wakeup() const;
 

@@ -8,9 +8,12 @@
 
 #include "core/text.hpp"
 #include "daemon/system/posix.hpp"
+#include "daemon/system/terminal_text.hpp"
 
 namespace daysync {
 namespace {
+
+constexpr int most_node_patterns = 100;
 
 [[noreturn]] void refuse_argument(std::string_view name, std::string_view wanted) {
   throw Error(ErrorCode::usage, fmt::format("`{}` must be {}", name, wanted));
@@ -18,6 +21,23 @@ namespace {
 
 std::string scalar_text(const Json& value) {
   return value.is_string() ? value.get<std::string>() : std::string(trimmed(json_line(value)));
+}
+
+bool is_node_pattern(const std::string& word) {
+  return word.find_first_of("*?[") != std::string::npos;  // no name has one
+}
+
+std::vector<std::string> nodes_meant_by(const std::string& word, const Config& config) {
+  if (!is_node_pattern(word)) return {word};
+  std::vector<std::string> names;
+  for (const Node& node : config.nodes) {
+    if (matches_pattern(word, node.name)) names.push_back(node.name);
+  }
+  if (names.empty()) {
+    throw Error(ErrorCode::usage, fmt::format("no node matches \"{}\"", word),
+                "a pattern must match the whole name, in the same case");
+  }
+  return names;
 }
 
 }  // namespace
@@ -78,16 +98,38 @@ BizDate Arguments::yesterday() const {
   return config_.zone.date_of(wall_time()) - 1;
 }
 
-std::vector<std::string> Arguments::names() const {
+std::vector<std::string> Arguments::node_words() const {
   const Json* value = find("nodes");
   if (value == nullptr) return {};
+  std::vector<std::string> words;
+  std::set<std::string> seen;
+  for (const Json& word : value->is_array() ? *value : Json::array({*value})) {
+    if (!word.is_string()) refuse_argument("nodes", "a name or a list of names");
+    if (seen.insert(word.get<std::string>()).second) words.push_back(word.get<std::string>());
+  }
+  if (std::ranges::count_if(words, is_node_pattern) > most_node_patterns) {
+    throw Error(ErrorCode::usage, fmt::format("a request may have {} patterns at most", most_node_patterns));
+  }
+  return words;
+}
+
+std::vector<std::string> Arguments::names() const {
   std::vector<std::string> names;
   std::set<std::string> seen;
-  for (const Json& name : value->is_array() ? *value : Json::array({*value})) {
-    if (!name.is_string()) refuse_argument("nodes", "a name or a list of names");
-    if (seen.insert(name.get<std::string>()).second) names.push_back(name.get<std::string>());
+  for (const std::string& word : node_words()) {
+    for (std::string& name : nodes_meant_by(word, config_)) {
+      if (seen.insert(name).second) names.push_back(std::move(name));
+    }
   }
   return names;
+}
+
+std::set<std::string> Arguments::named() const {
+  std::set<std::string> named;
+  for (std::string& word : node_words()) {
+    if (config_.find(word) != nullptr) named.insert(std::move(word));
+  }
+  return named;
 }
 
 std::vector<std::string> Arguments::nodes() const {

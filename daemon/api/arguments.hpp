@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,15 +25,19 @@ class Arguments {
   std::optional<BizDate> date(const char* name) const;
   BizDate yesterday() const;
 
-  // `nodes`, one name or a list, without repeats.
+  // `nodes`, one word or a list, without repeats. A pattern stands for the nodes that it matches, and must
+  // match some.
   std::vector<std::string> names() const;
   // The same, if the configuration has them all.
   std::vector<std::string> nodes() const;
   std::vector<std::string> some_nodes() const;
   std::string one_node() const;
+  // Those of them that were written out. Only these are taken against their recurrence, or by force.
+  std::set<std::string> named() const;
 
  private:
   const Json* find(const char* name) const;
+  std::vector<std::string> node_words() const;
 
   const Json& object_;
   const Config& config_;

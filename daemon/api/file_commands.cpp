@@ -8,6 +8,7 @@
 
 #include "core/advice.hpp"
 #include "daemon/api/arguments.hpp"
+#include "daemon/api/condition_probes.hpp"
 #include "daemon/api/documents.hpp"
 
 namespace daysync {
@@ -96,6 +97,7 @@ Json probe_servers(const Config& config, BizDate date) {
     probe["location"] = node.location;
     probes.push_back(std::move(probe));
   }
+  probe_conditions(config, date, probes);
   return probes;
 }
 
@@ -137,6 +139,7 @@ Json plan_file(const Config& config, const Json& request) {
                      {"off_day", node.schedule.is_off_day(date)},
                      {"after", node_names(config, node.parents)},
                      {"after_previous", node_names(config, node.after_previous)},
+                     {"wait_for", condition_document(mask, node, date)},
                      {"statements", statements}});
   }
   return {{"ok", true}, {"bizdate", date.compact()}, {"steps", std::move(steps)}, {"warnings", warnings}};

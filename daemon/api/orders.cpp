@@ -8,6 +8,7 @@
 
 #include "daemon/api/arguments.hpp"
 #include "daemon/api/documents.hpp"
+#include "daemon/api/pattern_targets.hpp"
 #include "daemon/api/submission_watch.hpp"
 #include "daemon/connectors.hpp"
 #include "daemon/system/service_log.hpp"
@@ -105,13 +106,15 @@ Submission order_run(Engine& engine, const Json& request, bool rerun, const std:
   const std::optional<BizDate> last = arguments.date("to");
   if (last && !arguments.date("date")) throw Error(ErrorCode::usage, "--to needs --date, the first date");
   const BizDate first = arguments.date("date").value_or(arguments.yesterday());
-  const RunRequest run_request{
+  RunRequest run_request{
       .dates = {.first = first, .last = last.value_or(first)},
-      .nodes = arguments.nodes(),
       .rerun = rerun,
       .only = arguments.flag("only"),
       .force = arguments.flag("force"),
       .retries = static_cast<int>(arguments.number("retries", 0, most_retries).value_or(0))};
+  const std::set<std::string> named = arguments.named();
+  for (std::string& node : arguments.nodes())
+    (named.contains(node) ? run_request.nodes : run_request.matched).push_back(std::move(node));
   const bool wait = arguments.flag("wait", true);
   const bool progress = wait && arguments.flag("progress");
   if (!wait && !engine.is_daemon()) {
@@ -140,7 +143,8 @@ void order_cancel(Engine& engine, const Json& request, const std::shared_ptr<Rep
 }
 
 Json order_recurrence(Engine& engine, const Json& request, Recurrence recurrence) {
-  const std::vector<std::string> nodes = Arguments(request, engine.config(), {"nodes"}).some_nodes();
+  const auto targets = recurrence_targets(engine, Arguments(request, engine.config(), {"nodes"}), recurrence);
+  const std::vector<std::string>& nodes = targets.nodes;
   engine.change([&](Scheduler& scheduler, Instant) {
     for (const std::string& node : nodes) scheduler.set_recurrence(node, recurrence);
   });
@@ -158,14 +162,15 @@ Json order_recurrence(Engine& engine, const Json& request, Recurrence recurrence
   }
   return {{"ok", true},
           {"nodes", nodes},
+          {"still_parked", targets.still_parked},
           {"recurrence", to_string(recurrence)},
           {"descendants", node_names(config, config.descendants(roots))}};
 }
 
 Json order_mark_done(Engine& engine, const Json& request) {
   const Arguments arguments(request, engine.config(), {"nodes", "date", "reason"});
-  const std::vector<std::string> nodes = arguments.some_nodes();
   const BizDate date = arguments.date("date").value_or(arguments.yesterday());
+  const std::vector<std::string> nodes = mark_done_targets(engine, arguments, date);
   const std::string reason = arguments.text("reason").value_or("");
   engine.change([&](Scheduler& scheduler, Instant now) {
     for (const std::string& node : nodes) scheduler.mark_done({.node = node, .date = date}, reason, now);

@@ -92,18 +92,21 @@ Run run_for_logs(const Engine& engine, const Arguments& arguments) {
   RunTable& runs = engine.history().runs();
   const std::vector<std::string> nodes = nodes_with_history(engine, arguments);
   const std::optional<BizDate> date = arguments.date("date");
-  if (nodes.size() > 1) throw Error(ErrorCode::usage, "name exactly one node");
   if (const auto id = arguments.number("run", 1, std::numeric_limits<std::int64_t>::max())) {
     std::optional<Run> run = runs.find(*id);
     if (!run) throw Error(ErrorCode::usage, fmt::format("there is no run {}", *id), "daysync history");
-    if ((!nodes.empty() && nodes.front() != run->key.node) || date.value_or(run->key.date) != run->key.date) {
+    if ((!nodes.empty() && std::ranges::count(nodes, run->key.node) == 0) ||
+        date.value_or(run->key.date) != run->key.date) {
       throw Error(ErrorCode::usage, fmt::format("run {} is of {}", *id, run->key.text()), "daysync history");
     }
     return std::move(*run);
   }
   if (nodes.empty()) throw Error(ErrorCode::usage, "name a node, or a run with --run");
-  std::vector<Run> latest = runs.latest({.node = nodes.front(), .date = date});
-  if (!latest.empty()) return std::move(latest.front());
+  std::vector<Run> latest;
+  for (const std::string& node : nodes)
+    std::ranges::move(runs.latest({.node = node, .date = date}), std::back_inserter(latest));
+  if (!latest.empty())
+    return std::ranges::max(latest, {}, [](const Run& run) { return std::tie(run.started_at, run.id); });
   throw Error(
       ErrorCode::conflict,
       fmt::format("the history has no run of {}{}", nodes.front(), date ? " for " + date->compact() : ""),

@@ -19,13 +19,14 @@ bool is_scheduled_on(const Node& node, BizDate date) {
          date >= node.start.value_or(date) && date <= node.end.value_or(date);
 }
 
-std::vector<const Node*> nodes_to_verify(const Config& config, const std::vector<std::string>& named,
-                                         BizDate date) {
+std::vector<const Node*> nodes_to_verify(const Config& config, const Arguments& arguments, BizDate date) {
+  const std::vector<std::string> listed = arguments.nodes();
+  const std::set<std::string_view> wanted(listed.begin(), listed.end());
+  const std::set<std::string> named = arguments.named();
   std::vector<const Node*> nodes;
   for (const Node& node : config.nodes) {
-    if (named.empty() ? !can_verify(node) || !is_scheduled_on(node, date)
-                      : std::ranges::count(named, node.name) == 0)
-      continue;
+    if (!wanted.empty() && !wanted.contains(node.name)) continue;
+    if (!named.contains(node.name) && (!can_verify(node) || !is_scheduled_on(node, date))) continue;
     require_verifiable(node);
     nodes.push_back(&node);
   }
@@ -116,7 +117,7 @@ Json verify_nodes(const Config& config, const Json& request, const Rerun& rerun)
   const BizDate date = arguments.date("date").value_or(arguments.yesterday());
   Json results = Json::array();
   bool ok = true;
-  for (const Node* node : nodes_to_verify(config, arguments.nodes(), date)) {
+  for (const Node* node : nodes_to_verify(config, arguments, date)) {
     Json result = verify_node({.config = config, .node = *node, .date = date});
     const bool differs = result.at("state") != "equal" && result.at("state") != "failed";
     if (differs && arguments.flag("repair")) repair_node(result, date, rerun);

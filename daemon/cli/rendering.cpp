@@ -28,6 +28,13 @@ std::string joined(const Json& names) {
   return fmt::format("{}", fmt::join(names.get<std::vector<std::string>>(), ", "));
 }
 
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 5;
+  if (names.size() <= most + 1) return joined(names);
+  return fmt::format("{} and {} more", fmt::join(names.begin(), names.begin() + most, ", "),
+                     names.size() - most);
+}
+
 std::string counted(const Json& count, std::string_view noun) {
   return fmt::format("{} {}{}", count.dump(), noun, count == 1 ? "" : "s");
 }
@@ -171,6 +178,8 @@ std::string render_check(const Json& document) {
                                     : "connection " + field(probe, "connection");
     if (!probe.at("ok").get<bool>()) {
       text += fmt::format("{}: {}\n{}", subject, field(probe, "message"), hint_line(probe));
+    } else if (probe.contains("met")) {
+      text += fmt::format("{}: {}\n", subject, field(probe, "message"));
     } else if (!probe.contains("node")) {
       text += subject + ": ok\n";
     }
@@ -189,6 +198,10 @@ std::string render_plan_step(const Json& step, int position) {
   if (!step.at("after").empty()) text += fmt::format("   waits for {}\n", joined(step.at("after")));
   if (!step.at("after_previous").empty()) {
     text += fmt::format("   waits for the previous date of {}\n", joined(step.at("after_previous")));
+  }
+  if (const Json& wait = step.at("wait_for"); !wait.is_null()) {
+    text += fmt::format("   waits up to {}, asking {} every {}: {}\n", field(wait, "timeout"),
+                        field(wait, "connection"), field(wait, "every"), printable_line(field(wait, "sql")));
   }
   for (const Json& statement : step.at("statements")) {
     text += "   ";
@@ -215,10 +228,17 @@ std::string render_recurrence(const Json& document) {
                                                           {"dry-run", "will still run"}};
   const std::string recurrence = field(document, "recurrence");
   const Json& descendants = document.at("descendants");
-  return fmt::format("{}: {}\n", joined(document.at("nodes")), recurrence) +
-         (descendants.empty()
-              ? "No descendant is affected.\n"
-              : fmt::format("These descendants {}: {}\n", effects.at(recurrence), joined(descendants)));
+  std::string text = "No node is changed.\n";
+  if (!document.at("nodes").empty()) {
+    text = fmt::format("{}: {}\n", some_of(document.at("nodes")), recurrence) +
+           (descendants.empty()
+                ? "No descendant is affected.\n"
+                : fmt::format("These descendants {}: {}\n", effects.at(recurrence), some_of(descendants)));
+  }
+  for (const auto& item : document.at("still_parked").items()) {
+    text += fmt::format("Left as {}, unless named: {}\n", item.key(), some_of(item.value()));
+  }
+  return text;
 }
 
 std::string render_result(const Invocation& invocation, const Json& document) {

@@ -2,24 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <utility>
+
+#include "core/config/scalars.hpp"
 
 namespace daysync {
 namespace {
 
 constexpr std::chrono::seconds settle_limit(30);
 constexpr std::chrono::seconds settle_limit_when_stopped(10);
-
-// As the configuration writes it.
-std::string timeout_text(std::chrono::milliseconds timeout) {
-  constexpr std::array<std::pair<std::int64_t, const char*>, 3> units{
-      {{3'600'000, "h"}, {60'000, "m"}, {1'000, "s"}}};
-  for (const auto& [size, name] : units) {
-    if (timeout.count() % size == 0) return fmt::format("{}{}", timeout.count() / size, name);
-  }
-  return fmt::format("{}ms", timeout.count());
-}
 
 }  // namespace
 
@@ -111,7 +102,7 @@ void ActiveRun::judge(WorkerEnd ended) {
   } else if (ended.outcome) {
     end(*ended.outcome);
   } else if (ended.timed_out) {
-    settle({.reason = "timed out after " + timeout_text(node_->timeout),
+    settle({.reason = "timed out after " + duration_setting(node_->timeout),
             .hint = "raise the node's `timeout` if it needs longer",
             .retryable = true,
             .in_doubt = true});

@@ -110,6 +110,7 @@ bool Engine::recovered(bool patient) const {
 std::optional<Error> Engine::handle(const Change& event, ActiveRun* concluded) {
   std::optional<Error> refusal;
   std::vector<Recorded> starts;
+  std::vector<Question> questions;
   try {
     if (!failure_) {
       sqlite::Transaction transaction = history_->transaction();
@@ -122,6 +123,7 @@ std::optional<Error> Engine::handle(const Change& event, ActiveRun* concluded) {
       }
       if (may_start_runs()) starts = record_starts(now);
       transaction.commit();
+      if (may_start_runs()) questions = scheduler_.questions(now);
       alarm_.set(may_start_runs() ? scheduler_.next_wakeup() : std::nullopt);
     }
   } catch (const std::exception& exception) {
@@ -130,6 +132,7 @@ std::optional<Error> Engine::handle(const Change& event, ActiveRun* concluded) {
   }
   for (Recorded& start : starts) launch(std::move(start), concluded);
   if (auto idle = concluded != nullptr ? concluded->take_idle_worker() : nullptr) dismiss(std::move(idle));
+  asker_.follow(stopping_ ? std::vector<Question>{} : questions, *config_);
   if (role_ != Role::editing && may_start_runs()) pruner_.prompt(config_->retention);
   announce();
   return failure_ ? failure_ : refusal;
@@ -153,6 +156,7 @@ void Engine::fail(const Error& error) {
 
 void Engine::wind_down() {
   stopping_ = true;
+  asker_.follow({}, *config_);
   for (auto& [key, active] : active_) {
     active.stop({.kind = Outcome::Kind::interrupted, .reason = "daysync was stopped during the run"});
   }
@@ -190,8 +194,9 @@ ActiveRun& Engine::activate(Recorded recorded) {
 
 void Engine::launch(Recorded recorded, ActiveRun* concluded) {
   const auto reading = readings_.find(config_->nodes[config_->index_of(recorded.run.key.node)].to.connection);
-  const std::optional<Outcome> obstacle =
-      reading == readings_.end() ? std::nullopt : reading->second.failure();
+  const std::optional<Outcome> obstacle = reading == readings_.end() || recorded.start.refusal
+                                              ? recorded.start.refusal
+                                              : reading->second.failure();
   ActiveRun& active = activate(std::move(recorded));
   service_log(Severity::info, fmt::format("{} started (run {})", active.run().key.text(), active.run().id));
   if (obstacle) {
@@ -227,6 +232,12 @@ void Engine::conclude_run(const InstanceKey& key, const Outcome& outcome) {
         scheduler.finish(key, outcome, now);
       },
       &concluded.mapped());
+}
+
+void Engine::hear(const Question& question, const std::optional<Outcome>& answer) {
+  handle([&](Scheduler& scheduler, Instant now) {
+    if (answer) scheduler.answer(question, *answer, now);
+  });
 }
 
 void Engine::adopt_orphans() {

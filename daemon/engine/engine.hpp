@@ -12,6 +12,7 @@
 
 #include "core/schedule/scheduler.hpp"
 #include "daemon/engine/active_run.hpp"
+#include "daemon/engine/asker.hpp"
 #include "daemon/engine/ledger_reading.hpp"
 #include "daemon/engine/pruner.hpp"
 #include "daemon/history/history.hpp"
@@ -59,12 +60,13 @@ class Engine {
   void stop();
 
   bool stopping() const { return stopping_; }
-  bool stopped() const { return stopping_ && active_.empty() && leaving_.empty(); }
+  bool stopped() const { return stopping_ && active_.empty() && leaving_.empty() && asker_.idle(); }
   const std::optional<Error>& failure() const { return failure_; }
   Role role() const { return role_; }
   bool is_daemon() const { return role_ == Role::scheduling || role_ == Role::serving; }
   const Config& config() const { return *config_; }
   Instant configured_at() const { return configured_at_; }
+  EventLoop& loop() const { return loop_; }
   const StateFolder& folder() const { return folder_; }
   History& history() const { return *history_; }
   const Scheduler& scheduler() const { return scheduler_; }
@@ -97,6 +99,7 @@ class Engine {
   void launch(Recorded recorded, ActiveRun* concluded);
   void dismiss(std::unique_ptr<Worker> worker);
   void conclude_run(const InstanceKey& key, const Outcome& outcome);
+  void hear(const Question& question, const std::optional<Outcome>& answer);
   void adopt_orphans();
   void read_ledgers();
   void conclude_reading(const std::string& connection);
@@ -111,6 +114,7 @@ class Engine {
   Scheduler scheduler_;
   Alarm alarm_;
   Pruner pruner_{loop_, *history_, folder_};
+  Asker asker_{site(), [this](const auto& question, const auto& answer) { hear(question, answer); }};
   std::map<InstanceKey, ActiveRun> active_;
   std::list<std::unique_ptr<Worker>> leaving_;
   std::set<InstanceKey> orphans_;  // of the active runs, those of an engine that died

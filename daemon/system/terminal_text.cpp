@@ -1,5 +1,7 @@
 #include "daemon/system/terminal_text.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <clocale>
 #include <cwchar>
@@ -13,10 +15,14 @@ struct Glyph {
 };
 
 // Texts are UTF-8 whatever the user's locale says.
+locale_t utf8_locale() {
+  static const auto utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  return utf8;
+}
+
 Glyph first_glyph(std::string_view text) {
   if (text.front() >= ' ' && text.front() <= '~') return {.columns = 1};
-  static const auto utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const auto previous = ::uselocale(utf8);
+  const auto previous = ::uselocale(utf8_locale());
   wchar_t character = 0;
   std::mbstate_t state{};
   const std::size_t bytes = std::mbrtowc(&character, text.data(), text.size(), &state);
@@ -72,6 +78,13 @@ std::string_view clipped(std::string_view line, std::size_t columns) {
     end += glyph.bytes;
   }
   return line.substr(0, end);
+}
+
+bool matches_pattern(const std::string& pattern, const std::string& text) {
+  const auto previous = ::uselocale(utf8_locale());
+  const bool matches = ::fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
+  ::uselocale(previous);
+  return matches;
 }
 
 }  // namespace daysync

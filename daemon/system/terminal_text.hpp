@@ -14,5 +14,7 @@ std::string printable_line(std::string_view text);
 std::size_t display_width(std::string_view line);
 // The beginning of a printable line that fits in `columns`.
 std::string_view clipped(std::string_view line, std::size_t columns);
+// Whether a shell pattern, such as ods_*, matches the whole of `text`.
+bool matches_pattern(const std::string& pattern, const std::string& text);
 
 }  // namespace daysync

@@ -1,0 +1,5 @@
+daysync_test(terminal_test daysync_test_support nlohmann_json::nlohmann_json)
+target_sources(terminal_test PRIVATE ../daemon/daemon_project.cpp)
+target_include_directories(terminal_test PRIVATE $<TARGET_PROPERTY:daemon_test,INTERFACE_INCLUDE_DIRECTORIES>)
+add_dependencies(terminal_test daysync)
+target_compile_definitions(terminal_test PRIVATE DAYSYNC_BINARY="$<TARGET_FILE:daysync>")
