@@ -11,7 +11,7 @@ std::string_view to_string(ErrorCode code) {
   return names.at(static_cast<std::size_t>(code));
 }
 
-Error::Error(ErrorCode code, const std::string& message, std::string hint)
-    : std::runtime_error(message), code_(code), hint_(std::move(hint)) {}
+Error::Error(ErrorCode code, const std::string& message, std::string hint, SharedFault shared)
+    : std::runtime_error(message), code_(code), hint_(std::move(hint)), shared_(std::move(shared)) {}
 
 }  // namespace daysync

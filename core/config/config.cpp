@@ -3,50 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/config/keys.hpp"
 #include "core/config/scalars.hpp"
-#include "core/config/text_file.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace daysync {
-namespace {
-
-std::string password_from_environment(const Connection& connection) {
-  const auto& variable = connection.password_env;
-  if (const char* value = std::getenv(variable.c_str())) return value;
-  // A name in lower case may well be the password itself, put there by mistake.
-  const bool shown = std::ranges::none_of(variable, [](char c) { return c >= 'a' && c <= 'z'; });
-  throw Error(ErrorCode::config,
-              fmt::format("connection {}: the environment variable {} is not set", connection.name(),
-                          shown ? variable : "that password_env names"),
-              "set it for the process that does the run, which is the daemon if one is up");
-}
-
-std::string password_from_file(const Connection& connection) {
-  try {
-    auto password = read_small_file(connection.password_file);
-    if (password.ends_with('\n')) password.resize(password.size() - (password.ends_with("\r\n") ? 2 : 1));
-    if (password.starts_with("\uFEFF")) password.erase(0, 3);
-    if (password.find('\0') != std::string::npos)
-      throw Error(ErrorCode::config, "it holds a NUL", "save it as UTF-8");
-    return password;
-  } catch (const Error& error) {
-    throw Error(ErrorCode::config,
-                fmt::format("connection {}: password_file {}: {}", connection.name(),
-                            connection.password_file.string(), error.what()),
-                error.hint());
-  }
-}
-
-}  // namespace
 
 Endpoint Connection::endpoint_with_password() const {
   auto result = endpoint;
-  if (!password_env.empty()) result.password = password_from_environment(*this);
-  if (!password_file.empty()) result.password = password_from_file(*this);
+  const Secret kept{.env = password_env, .file = password_file};
+  if (kept.given()) result.password = kept.read("connection " + name(), "password");
   return result;
 }
 

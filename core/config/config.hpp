@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/config/alert_channel.hpp"
 #include "core/config/parameters.hpp"
 #include "core/data/conformer.hpp"
 #include "core/data/slice.hpp"
@@ -111,6 +112,7 @@ struct Node {
   std::optional<BizDate> end;
   int catch_up = 31;
   Recurrence recurrence = Recurrence::normal;
+  std::optional<std::chrono::seconds> deadline;  // a time of day
   int retries = 2;
   std::chrono::milliseconds retry_delay = std::chrono::minutes(2);
   std::chrono::milliseconds timeout = std::chrono::hours(6);
@@ -163,6 +165,7 @@ struct Config {
   int workers = 4;
   std::optional<int> retention = 90;  // days that runs and their logs are kept; nothing means for ever
   std::map<std::string, Connection, std::less<>> connections;
+  std::vector<AlertChannel> alerts;
   std::vector<Node> nodes;  // parents before children, and otherwise as written
   std::map<std::string, NodeIndex, std::less<>> index;
   std::vector<std::string> warnings;  // each begins with file:line

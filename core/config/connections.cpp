@@ -40,10 +40,7 @@ void read_password_keys(Fields& fields, Connection& connection) {
   };
   fields.read_text("password_env", [&](const std::string& name) {
     refuse_second();
-    if (lowercase(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
-      refuse_setting("this is not the name of an environment variable",
-                     "give the name alone, with no $, like RDS_PASSWORD");
-    }
+    check_variable_name(name, "RDS_PASSWORD");
     connection.password_env = name;
   });
   fields.read_text("password_file", [&](const std::string& path) {

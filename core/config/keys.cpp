@@ -55,6 +55,7 @@ constexpr auto node_key_table = std::to_array<NodeKey>({
     {"end", for_all, true},
     {"catch_up", for_all, true},
     {"recurrence", for_all, true},
+    {"deadline", for_all, true},
     {"retries", for_all, true},
     {"retry_delay", for_all, true},
     {"timeout", for_all, true},
@@ -71,8 +72,8 @@ KeyList node_key_names(bool defaults_only) {
 }  // namespace
 
 const KeyList& top_level_keys() {
-  static const KeyList keys{"timezone", "state_dir", "workers",  "retention",   "include",
-                            "catch_up", "params",    "defaults", "connections", "nodes"};
+  static const KeyList keys{"timezone", "state_dir", "workers",     "retention", "include", "catch_up",
+                            "params",   "defaults",  "connections", "alerts",    "nodes"};
   return keys;
 }
 
@@ -105,6 +106,17 @@ const KeyList& check_keys() {
 const KeyList& wait_for_keys() {
   static const KeyList keys{"sql", "connection", "every", "timeout"};
   return keys;
+}
+
+const KeyList& alert_keys() {
+  static const KeyList keys{"kind",   "url",        "url_env",     "url_file",
+                            "secret", "secret_env", "secret_file", "command"};
+  return keys;
+}
+
+const KeyList& alert_kind_names() {
+  static const KeyList names{"webhook", "slack", "dingtalk", "feishu", "command"};
+  return names;
 }
 
 const KeyList& kind_names() {

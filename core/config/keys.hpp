@@ -18,8 +18,10 @@ const KeyList& node_keys();
 const KeyList& default_keys();
 const KeyList& check_keys();
 const KeyList& wait_for_keys();
+const KeyList& alert_keys();
 
 // In the order of their enums.
+const KeyList& alert_kind_names();
 const KeyList& kind_names();
 const KeyList& recurrence_names();
 

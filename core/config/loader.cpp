@@ -130,6 +130,7 @@ class Loader {
     top.read_text("workers",
                   [&](const auto& text) { config_.workers = static_cast<int>(parse_count(text, 1, 1000)); });
     top.read_text("retention", [&](const auto& text) { config_.retention = parse_days_or_forever(text); });
+    config_.alerts = read_alert_channels(top, problems_);
     top.read_text("state_dir", [&](const auto& text) {
       config_.state_dir = resolve_state_dir(top.file().directory, text);
     });
@@ -194,6 +195,7 @@ class Loader {
       draft.node.job_hash = job_hash_of(draft.node, config_);
     }
     config_.warnings = find_warnings(drafts_, config_);
+    warn_of_unheard_deadline(drafts_, config_);
     config_.nodes.reserve(drafts_.size());
     for (auto& draft : drafts_) {
       config_.index.emplace(draft.node.name, config_.nodes.size());

@@ -8,6 +8,7 @@
 #include "core/config/scalars.hpp"
 #include "core/config/table_path.hpp"
 #include "core/config/wait_for.hpp"
+#include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace daysync {
@@ -29,6 +30,20 @@ void read_catch_up(Fields& fields, Node& node) {
   fields.read_text("catch_up", [&](const auto& text) { node.catch_up = parse_days(text, 0); });
 }
 
+std::optional<std::chrono::seconds> parse_deadline(std::string_view text) {
+  if (as_keyword(text) == "none") return std::nullopt;
+  try {
+    // A schedule would also take days, and words around the time.
+    if (trimmed(text).find_first_not_of("0123456789:") == std::string::npos) {
+      return Schedule::parse(text).time_of_day;
+    }
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::config) throw;
+  }
+  refuse_setting(cited(text) + " is not a time from 00:00 to 23:59:59",
+                 R"(write "07:00", on the 24-hour clock, or "none")");
+}
+
 void read_timing(Fields& fields, Node& node) {
   fields.read_text("schedule", [&](const auto& text) {
     auto schedule = Schedule::parse(text);
@@ -45,6 +60,7 @@ void read_timing(Fields& fields, Node& node) {
   fields.read_text("recurrence", [&](const auto& text) {
     node.recurrence = static_cast<Recurrence>(parse_choice(text, recurrence_names()));
   });
+  fields.read_text("deadline", [&](const auto& text) { node.deadline = parse_deadline(text); });
   fields.read_text("retries",
                    [&](const auto& text) { node.retries = static_cast<int>(parse_count(text, 0, 1000)); });
   fields.read_text("retry_delay", [&](const auto& text) { node.retry_delay = parse_duration(text); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -28,6 +29,9 @@ struct Outcome {
   bool in_doubt = false;  // it had reached the warehouse, so only the ledger can tell whether it committed
   std::optional<std::int64_t> rows;
   std::vector<Receipt> receipts;
+  std::string cause;                   // of a failure that is not its node's own; see shared_cause()
+  std::chrono::seconds retry_after{};  // the least wait that a server asked for
+  bool seen = false;                   // a person at a terminal was waiting for it
 };
 
 }  // namespace daysync

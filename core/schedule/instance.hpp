@@ -70,6 +70,10 @@ struct Instance {
   std::string token;                   // see Receipt::token
   std::optional<Instant> unmet_since;  // the first answer of its `wait_for` that was not true
 
+  // Of its last try, if that failed or was blocked.
+  std::string cause;  // equal for the instances that one fault struck
+  bool seen = false;  // by the person who asked for it
+
   bool operator==(const Instance&) const = default;
 };
 

@@ -329,7 +329,8 @@ TEST(Reference, ListsExactlyTheKeysThatTheLoaderKnows) {
   auto rows = reference_rows();
   const std::map<std::string, KeyList> known{
       {"Top level", top_level_keys()}, {"Connections", connection_keys()}, {"Kinds", kind_names()},
-      {"Node keys", node_keys()},      {"Conditions", wait_for_keys()},    {"Checks", check_keys()}};
+      {"Conditions", wait_for_keys()}, {"Node keys", node_keys()},         {"Alert channels", alert_keys()},
+      {"Checks", check_keys()}};
   for (const auto& [heading, keys] : known) {
     KeyList listed;
     for (const auto& row : rows[heading]) listed.push_back(row.first);
