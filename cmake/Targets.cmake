@@ -12,6 +12,13 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 # linter uses to parse the libraries' headers once a folder.
 function(daysync_sources target)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS *.cpp)
+  # A folder with a CMakeLists.txt of its own is another target's.
+  file(GLOB lists */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    file(GLOB_RECURSE theirs ${folder}/*.cpp)
+    list(REMOVE_ITEM files ${theirs})
+  endforeach()
   target_sources(${target} PRIVATE ${files})
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(file IN LISTS files)

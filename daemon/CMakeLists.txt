@@ -3,12 +3,14 @@ find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
+add_subdirectory(import)
+
 add_executable(daysync)
 daysync_sources(daysync)
 daysync_headers(daysync)
 set_target_properties(daysync PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(daysync PRIVATE DAYSYNC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(daysync PRIVATE
-  daysync_core daysync_mysql daysync_postgres daysync_sqlite
+  daysync_core daysync_import daysync_mysql daysync_postgres daysync_sqlite
   Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog
   PkgConfig::SYSTEMD SQLite::SQLite3 Threads::Threads)

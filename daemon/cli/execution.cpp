@@ -14,6 +14,7 @@
 #include "daemon/cli/hosting.hpp"
 #include "daemon/cli/progress_display.hpp"
 #include "daemon/connectors.hpp"
+#include "daemon/import/import.hpp"
 
 namespace daysync {
 namespace {
@@ -94,6 +95,8 @@ Json verify(const std::shared_ptr<const Config>& config, const Invocation& invoc
 Json execute(const Invocation& invocation) {
   const std::string& command = invocation.command;
   if (command == "help" || command == "version") return {{"ok", true}, {command, invocation.text}};
+  if (command == "import")
+    return import_jobs(invocation.arguments, invocation.config.value_or("daysync.yaml"), all_connectors());
   const std::filesystem::path file = find_config_file(invocation);
   const std::optional<Access> access = access_for(command);
   const auto skimmed = access ? skim_state_dir(file) : std::nullopt;

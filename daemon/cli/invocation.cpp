@@ -128,6 +128,14 @@ const std::vector<CommandSpec>& command_specs() {
         value_option("--reason", "reason", "TEXT", "Why, for the history")},
        "daysync mark-done users --date 20161114 --reason 'loaded from the backup'"},
       {"reload", "Make the daemon reread its file; a bad one changes nothing", {}, "daysync reload"},
+      {"import",
+       "Write a new configuration, ./daysync.yaml or -c FILE, from DataX and DataWorks jobs",
+       {{"PATH", "paths", "Job files, or folders of .json files", OptionSpec::Takes::nodes},
+        value_option("--to", "to", "URL", "The warehouse that takes the place of every writer's"),
+        {"--param", "params", "A placeholder's value, like DataX's -D. May be repeated",
+         OptionSpec::Takes::nodes, "NAME=VALUE"}},
+       "daysync import jobs\n  daysync import orders.json --to sqlite:warehouse.db --param "
+       "'dt=${yyyy-mm-dd}'"},
   };
   return specs;
 }
@@ -143,7 +151,9 @@ void add_common_options(CLI::App& app, Invocation& invocation) {
 void add_spec_option(CLI::App& command, const OptionSpec& spec, Json& arguments) {
   const auto store = [&arguments, &spec](const auto& value) { arguments[spec.argument] = value; };
   if (spec.takes == OptionSpec::Takes::nodes) {
-    command.add_option_function<std::vector<std::string>>(spec.spelling, store, spec.help)->type_name("");
+    command.add_option_function<std::vector<std::string>>(spec.spelling, store, spec.help)
+        ->type_name(spec.placeholder)
+        ->allow_extra_args(spec.spelling[0] != '-');
   } else if (spec.takes == OptionSpec::Takes::value) {
     command.add_option_function<std::string>(spec.spelling, store, spec.help)->type_name(spec.placeholder);
   } else {

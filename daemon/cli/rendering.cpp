@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "daemon/cli/table.hpp"
 #include "daemon/cli/verification_text.hpp"
+#include "daemon/import/import.hpp"
 #include "daemon/system/terminal_text.hpp"
 
 namespace daysync {
@@ -252,6 +253,7 @@ std::string render_result(const Invocation& invocation, const Json& document) {
   if (command == "logs") return render_logs(document);
   if (command == "why") return render_why(document);
   if (command == "check") return render_check(document);
+  if (command == "import") return render_import(document);
   if (command == "plan") return render_plan(document);
   if (command == "verify") return render_verification(document);
   if (command == "reload") {

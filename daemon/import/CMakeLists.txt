@@ -1,0 +1,2 @@
+daysync_library(daysync_import)
+target_link_libraries(daysync_import PUBLIC daysync_core nlohmann_json::nlohmann_json)
