@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "core/config/limits.hpp"
+#include "core/config/probe.hpp"
 #include "core/config/text_file.hpp"
 #include "core/text.hpp"
 #include "daemon/import/job_file.hpp"
@@ -20,9 +21,22 @@ bool in_identifier(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
 }
 
+// Such as DolphinScheduler's $[this_day(yyyy-MM-dd)], which daysync would send as text.
+Placeholder foreign_date_at(std::string_view text) {
+  text = text.substr(0, parameter_length(text));
+  if (text.empty() || std::isalpha(static_cast<unsigned char>(text[2])) == 0) return {};
+  const Placeholder whole{text.substr(2, text.size() - 3), text.size()};
+  try {
+    return expand_parameters(text, {probe_date, {}}) == text ? whole : Placeholder{};
+  } catch (const Error&) {
+    return whole;
+  }
+}
+
 Placeholder placeholder_at(std::string_view text) {
   text = text.substr(0, config_limits::name_bytes);
   if (text.size() < 2) return {};
+  if (text.starts_with("$[")) return foreign_date_at(text);
   const bool dollar = text.front() == '$';
   if (text[1] != '{') {
     if (!dollar || std::isdigit(static_cast<unsigned char>(text[1])) != 0) return {};

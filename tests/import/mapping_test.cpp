@@ -157,6 +157,11 @@ TEST(Import, PlaceholdersGetNoMadeUpValue) {
   EXPECT_THAT(import_job(datax_job(R"({"where": "a between ${d-1} and ${d+1}"})")).remarks("todo"),
               ElementsAre(HasSubstr("${d_minus_1}"), HasSubstr("${d_plus_1}")));
 
+  EXPECT_THAT(
+      import_job(datax_job(R"j({"where": "a between '$[this_day(yyyy)]' and '$[yyyyHHmm]' and j->'$[0]'"})j"))
+          .remarks("todo"),
+      ElementsAre(HasSubstr("${this_day_yyyy}"), HasSubstr("${yyyyHHmm}")));
+
   const auto given =
       import_job(job, {{"params", {"dt=${yyyy-mm-dd}", "dd=7", "ds=$bizdate", "unused=hunter2"}}});
   EXPECT_EQ(given.node().expand(given.node().where, BizDate(std::chrono::year(2016) / 11 / 14)),
