@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <boost/endian/conversion.hpp>
 #include <cstdint>
 #include <string>
 
@@ -13,14 +14,20 @@ namespace {
 
 constexpr std::int64_t micros_per_second = 1'000'000;
 
-// Little-endian. The protocol leaves out a time's trailing fields when they are zero.
-std::uint64_t number_at(std::string_view cell, std::size_t start, std::size_t width) {
+// Little-endian, of 1, 2, 4 or 8 bytes. The protocol leaves out a time's trailing fields when they are zero.
+inline std::uint64_t number_at(std::string_view cell, std::size_t start, std::size_t width) {
   if (start + width > cell.size()) return 0;
-  std::uint64_t number = 0;
-  for (std::size_t i = 0; i < width; ++i) {
-    number |= std::uint64_t{static_cast<unsigned char>(cell[start + i])} << (8 * i);
+  const auto* bytes = reinterpret_cast<const unsigned char*>(&cell[start]);
+  switch (width) {
+    case 1:
+      return *bytes;
+    case 2:
+      return boost::endian::load_little_u16(bytes);
+    case 4:
+      return boost::endian::load_little_u32(bytes);
+    default:
+      return boost::endian::load_little_u64(bytes);
   }
-  return number;
 }
 
 Value signed_value(std::string_view cell) {
@@ -113,11 +120,12 @@ Value CellDecoder::decode(std::string_view cell, RowBatch& rows) const {
       return duration_value(cell);
     case Wire::utf8:
     case Wire::collated_text:
-      return charset != nullptr ? converted_text(cell, *charset, rows) : rows.keep(ValueKind::text, cell);
+      return charset != nullptr ? converted_text(cell, *charset, rows)
+                                : rows.keep_or_borrow(ValueKind::text, cell);
     case Wire::bytes:
       break;
   }
-  return rows.keep(ValueKind::binary, cell);
+  return rows.keep_or_borrow(ValueKind::binary, cell);
 }
 
 }  // namespace daysync::mysql

@@ -14,14 +14,13 @@ constexpr std::uint16_t negative_sign = 0x4000;
 constexpr std::array<std::pair<std::uint16_t, std::string_view>, 3> special_numerics{
     {{0xc000, "NaN"}, {0xd000, "Infinity"}, {0xf000, "-Infinity"}}};
 
-void append_group(std::string& digits, int group) {
-  const std::array<char, group_digits> four{
-      static_cast<char>('0' + (group / 1000)), static_cast<char>('0' + (group / 100 % 10)),
-      static_cast<char>('0' + (group / 10 % 10)), static_cast<char>('0' + (group % 10))};
-  digits.append(four.data(), four.size());
+char* put_group(char* end, unsigned group) {
+#pragma GCC unroll 4
+  for (int i = group_digits - 1; i >= 0; --i, group /= 10) end[i] = static_cast<char>('0' + (group % 10));
+  return end + group_digits;
 }
 
-void append_numeric_header(std::string& out, int groups, int weight, std::uint16_t sign, std::size_t scale) {
+void append_numeric_header(CopyBuffer& out, int groups, int weight, std::uint16_t sign, std::size_t scale) {
   append_integer<std::int32_t>(out, numeric_header_size + (2 * groups));
   append_integer(out, static_cast<std::uint16_t>(groups));
   append_integer(out, static_cast<std::int16_t>(weight));
@@ -30,7 +29,7 @@ void append_numeric_header(std::string& out, int groups, int weight, std::uint16
 }
 
 // Appends `digits` in groups, as if `leading_zeros` came before them and enough zeros after.
-bool append_groups(std::string& out, std::string_view digits, int leading_zeros) {
+bool append_groups(CopyBuffer& out, std::string_view digits, int leading_zeros) {
   for (std::ptrdiff_t start = -leading_zeros; start < std::ssize(digits); start += group_digits) {
     int group = 0;
     for (std::ptrdiff_t at = start; at < start + group_digits; ++at) {
@@ -54,40 +53,37 @@ int lowercase_hex_digit(char c) {
 
 }  // namespace
 
-bool decode_numeric(std::string_view field, std::string& digits) {
-  if (field.size() < numeric_header_size) return false;
+std::optional<std::string_view> decode_numeric(std::string_view field, std::string& room) {
+  if (field.size() < numeric_header_size) return std::nullopt;
   const int groups = load_integer<std::uint16_t>(field.data());
   const int weight = load_integer<std::int16_t>(&field[2]);
   const auto sign = load_integer<std::uint16_t>(&field[4]);
   const int scale = load_integer<std::uint16_t>(&field[6]);
-  if (std::ssize(field) != numeric_header_size + (2 * groups)) return false;
+  if (std::ssize(field) != numeric_header_size + (2 * groups)) return std::nullopt;
   for (const auto& [special, name] : special_numerics) {
-    if (sign == special) {
-      digits = name;
-      return true;
-    }
+    if (sign == special) return name;
   }
-  const auto group = [&](int index) {
-    return index >= 0 && index < groups
-               ? load_integer<std::int16_t>(&field[numeric_header_size + (2 * index)])
-               : 0;
+  const auto group = [&](int index) -> unsigned {
+    if (index < 0 || index >= groups) return 0;
+    return load_integer<std::uint16_t>(&field[numeric_header_size + (2 * index)]);
   };
-  digits.clear();
-  if (sign == negative_sign) digits += '-';
-  const int first = weight < 0 ? 0 : group(0);
-  for (int unit = 1000; unit > 0; unit /= 10) {
-    if (first >= unit || unit == 1) digits += static_cast<char>('0' + (first / unit % 10));
-  }
-  for (int index = 1; index <= weight; ++index) append_group(digits, group(index));
-  if (scale == 0) return true;
-  digits += '.';
-  const std::size_t end = digits.size() + scale;
-  for (int index = weight + 1; digits.size() < end; ++index) append_group(digits, group(index));
-  digits.resize(end);
-  return true;
+  // A sign, the whole groups, a point, and the scale rounded up to groups.
+  const std::size_t longest = 1 + (group_digits * (std::max(weight, 0) + 1)) + 1 + scale + group_digits;
+  if (room.size() < longest) room.resize(longest);
+  char* start = &room[1];
+  char* end = start;
+  for (int index = std::min(weight, 0); index <= weight; ++index)
+    end = put_group(end, weight < 0 ? 0 : group(index));
+  while (*start == '0' && start + 1 < end) ++start;
+  if (sign == negative_sign) *--start = '-';
+  if (scale == 0) return std::string_view(start, end);
+  *end++ = '.';
+  char* const last = end + scale;
+  for (int index = weight + 1; end < last; ++index) end = put_group(end, group(index));
+  return std::string_view(start, last);
 }
 
-bool append_numeric_field(std::string& out, std::string_view text) {
+bool append_numeric_field(CopyBuffer& out, std::string_view text) {
   for (const auto& [special, name] : special_numerics) {
     if (text == name) {
       append_numeric_header(out, 0, 0, special, 0);
@@ -107,7 +103,7 @@ bool append_numeric_field(std::string& out, std::string_view text) {
          append_groups(out, fraction, 0);
 }
 
-bool append_uuid_field(std::string& out, std::string_view text) {
+bool append_uuid_field(CopyBuffer& out, std::string_view text) {
   constexpr std::size_t uuid_text_size = 36;
   if (text.size() != uuid_text_size) return false;
   append_integer<std::int32_t>(out, 16);
@@ -119,18 +115,17 @@ bool append_uuid_field(std::string& out, std::string_view text) {
     const int high = lowercase_hex_digit(text[at]);
     const int low = lowercase_hex_digit(text[at + 1]);
     if (high < 0 || low < 0) return false;
-    out += static_cast<char>((high * 16) + low);
+    append_integer(out, static_cast<std::uint8_t>((high * 16) + low));
   }
   return true;
 }
 
-bool append_interval_field(std::string& out, std::string_view text) {
+bool append_interval_field(CopyBuffer& out, std::string_view text) {
   const std::optional<Value> duration = parse_duration_value(text);
   if (!duration) return false;
-  const std::size_t start = out.size();
-  append_text(out, *duration);
-  if (std::string_view(out).substr(start) != text) return false;
-  out.resize(start);
+  std::string printed;
+  append_text(printed, *duration);
+  if (printed != text) return false;
   append_integer<std::int32_t>(out, 16);
   append_integer(out, duration->number());
   append_integer<std::int64_t>(out, 0);  // days and months

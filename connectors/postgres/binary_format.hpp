@@ -1,11 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <type_traits>
+
+#include "connectors/postgres/copy_buffer.hpp"
 
 // The pieces of COPY's binary format. Its integers are big-endian.
 namespace daysync::postgres {
@@ -32,20 +33,18 @@ void store_integer(char* bytes, Integer number) {
 }
 
 template <typename Integer>
-void append_integer(std::string& out, Integer number) {
-  std::array<char, sizeof(Integer)> bytes{};
-  store_integer(bytes.data(), number);
-  out.append(bytes.data(), bytes.size());
+void append_integer(CopyBuffer& out, Integer number) {
+  store_integer(out.claim(sizeof(Integer)), number);
 }
 
-// Replaces `digits` with those of a numeric. False if `field` is none.
-bool decode_numeric(std::string_view field, std::string& digits);
+// The digits of a numeric, which last until `room` is next used. Nothing if `field` is none.
+std::optional<std::string_view> decode_numeric(std::string_view field, std::string& room);
 
 // These append a field with its length. False, leaving `out` spoilt, if `text` is not in the very form that
 // the server prints for the value.
-bool append_numeric_field(std::string& out, std::string_view text);
-bool append_uuid_field(std::string& out, std::string_view text);
+bool append_numeric_field(CopyBuffer& out, std::string_view text);
+bool append_uuid_field(CopyBuffer& out, std::string_view text);
 // Only for intervals with no days or months, such as -838:59:59.
-bool append_interval_field(std::string& out, std::string_view text);
+bool append_interval_field(CopyBuffer& out, std::string_view text);
 
 }  // namespace daysync::postgres

@@ -108,12 +108,12 @@ class CopyReader final : public RowReader {
       case TypeKind::instant:
         return Value::of_number(ValueKind::instant, exactly<std::int64_t>(field));
       case TypeKind::decimal:
-        if (!decode_numeric(field, digits_)) malformed();
-        return rows.keep(ValueKind::decimal, digits_);
+        if (const auto digits = decode_numeric(field, digits_)) return rows.keep(ValueKind::decimal, *digits);
+        malformed();
       case TypeKind::binary:
-        return rows.keep(ValueKind::binary, field);
+        return rows.keep_or_borrow(ValueKind::binary, field);
       default:
-        return rows.keep(ValueKind::text, field);
+        return rows.keep_or_borrow(ValueKind::text, field);
     }
   }
 

@@ -31,8 +31,10 @@ void CopyWriter::append(const RowBatch& rows) {
   }
   if (!binary_) encoder_.append_text(buffer_, rows);
   if (!session_.copying_in() || bytes_in_copy_ == 0 || bytes_in_copy_ > most_bytes_in_copy) begin_copy();
-  session_.put(buffer_);
-  bytes_in_copy_ += buffer_.size();
+  buffer_.visit_pieces([this](std::string_view piece) {
+    session_.put(piece);
+    bytes_in_copy_ += piece.size();
+  });
 }
 
 void CopyWriter::begin_copy() {

@@ -30,7 +30,7 @@ class CopyWriter {
   Session& session_;
   Target target_;
   RowEncoder encoder_;
-  std::string buffer_;
+  CopyBuffer buffer_;
   std::string logged_;
   bool binary_ = true;
   std::size_t bytes_in_copy_ = 0;

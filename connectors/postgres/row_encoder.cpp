@@ -13,28 +13,27 @@ namespace daysync::postgres {
 namespace {
 
 template <typename Integer>
-bool append_fixed_field(std::string& out, Integer number) {
-  std::array<char, 4 + sizeof(Integer)> field{};
-  store_integer<std::int32_t>(field.data(), sizeof(Integer));
-  store_integer(&field[4], number);
-  out.append(field.data(), field.size());
+bool append_fixed_field(CopyBuffer& out, Integer number) {
+  char* const field = out.claim(4 + sizeof(Integer));
+  store_integer<std::int32_t>(field, sizeof(Integer));
+  store_integer(field + 4, number);
   return true;
 }
 
 template <typename Integer>
-bool append_narrow_field(std::string& out, std::int64_t number) {
+bool append_narrow_field(CopyBuffer& out, std::int64_t number) {
   return std::in_range<Integer>(number) && append_fixed_field(out, static_cast<Integer>(number));
 }
 
-bool append_date_field(std::string& out, std::int64_t days) {
+bool append_date_field(CopyBuffer& out, std::int64_t days) {
   if (days == time_infinity) days = std::numeric_limits<std::int32_t>::max();
   if (days == time_minus_infinity) days = std::numeric_limits<std::int32_t>::min();
   return append_narrow_field<std::int32_t>(out, days);
 }
 
-bool append_bytes_field(std::string& out, std::string_view bytes) {
+bool append_bytes_field(CopyBuffer& out, std::string_view bytes) {
   append_integer(out, static_cast<std::uint32_t>(bytes.size()));
-  out += bytes;
+  out.append_value(bytes);
   return true;
 }
 
@@ -80,10 +79,10 @@ void append_text_field(std::string& out, Value value) {
 
 RowEncoder::RowEncoder(std::span<const Column> columns, const Partition& partition, bool partition_is_text)
     : partition_is_text_(partition_is_text),
-      width_(static_cast<std::int16_t>(columns.size() + partition.size())) {
+      width_(static_cast<std::int16_t>(columns.size() + partition.size())),
+      partition_(partition) {
   for (const Column& column : columns) wires_.push_back(wire_of(column.type));
   for (const PartitionValue& part : partition) {
-    append_bytes_field(binary_ending_, part.value);
     append_escaped(text_ending_, part.value);
     text_ending_ += '\t';
   }
@@ -122,7 +121,7 @@ RowEncoder::Wire RowEncoder::wire_of(const ColumnType& type) {
   return is_enum(type) ? Wire::bytes : Wire::text_only;
 }
 
-bool RowEncoder::append_field(std::string& out, Wire wire, Value value) {
+inline bool RowEncoder::append_field(CopyBuffer& out, Wire wire, Value value) {
   // A value of another kind than its column's is left to the server to read.
   const bool wants_real = wire == Wire::float32 || wire == Wire::float64;
   const bool is_real = value.kind() == ValueKind::float32 || value.kind() == ValueKind::float64;
@@ -152,7 +151,8 @@ bool RowEncoder::append_field(std::string& out, Wire wire, Value value) {
       return append_interval_field(out, value.bytes());
     case Wire::jsonb:
       append_integer(out, static_cast<std::uint32_t>(value.bytes().size() + 1));
-      out.append(1, '\1').append(value.bytes());  // the format's version, and the text
+      append_integer<std::int8_t>(out, 1);  // the format's version
+      out.append_value(value.bytes());
       return true;
     case Wire::text_only:
       break;
@@ -160,7 +160,7 @@ bool RowEncoder::append_field(std::string& out, Wire wire, Value value) {
   return false;
 }
 
-bool RowEncoder::append_binary(std::string& out, const RowBatch& rows) const {
+bool RowEncoder::append_binary(CopyBuffer& out, const RowBatch& rows) const {
   if (!partition_is_text_) return false;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const std::span<const Value> row = rows.row(index);
@@ -172,19 +172,22 @@ bool RowEncoder::append_binary(std::string& out, const RowBatch& rows) const {
         return false;
       }
     }
-    out += binary_ending_;
+    for (const PartitionValue& part : partition_) append_bytes_field(out, part.value);
   }
   return true;
 }
 
-void RowEncoder::append_text(std::string& out, const RowBatch& rows) const {
+void RowEncoder::append_text(CopyBuffer& out, const RowBatch& rows) const {
+  std::string line;
   for (std::size_t index = 0; index < rows.size(); ++index) {
+    line.clear();
     for (const Value value : rows.row(index)) {
-      append_text_field(out, value);
-      out += '\t';
+      append_text_field(line, value);
+      line += '\t';
     }
-    out += text_ending_;
-    out.back() = '\n';
+    line += text_ending_;
+    line.back() = '\n';
+    out.append(line);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/postgres/copy_buffer.hpp"
 #include "core/data/column.hpp"
 #include "core/data/row_batch.hpp"
 #include "core/data/slice.hpp"
@@ -18,8 +19,8 @@ class RowEncoder {
   RowEncoder(std::span<const Column> columns, const Partition& partition, bool partition_is_text);
 
   // False, leaving `out` spoilt, if a value has no binary form that is known to be stored unchanged.
-  bool append_binary(std::string& out, const RowBatch& rows) const;
-  void append_text(std::string& out, const RowBatch& rows) const;
+  bool append_binary(CopyBuffer& out, const RowBatch& rows) const;
+  void append_text(CopyBuffer& out, const RowBatch& rows) const;
 
  private:
   // Those from `numeric` on have bytes.
@@ -40,12 +41,12 @@ class RowEncoder {
   };
 
   static Wire wire_of(const ColumnType& type);
-  static bool append_field(std::string& out, Wire wire, Value value);
+  static bool append_field(CopyBuffer& out, Wire wire, Value value);
 
   std::vector<Wire> wires_;
   bool partition_is_text_;
   std::int16_t width_;
-  std::string binary_ending_;
+  Partition partition_;
   std::string text_ending_;
 };
 

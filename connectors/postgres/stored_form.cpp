@@ -91,7 +91,7 @@ class ServerForm {
   ColumnType type_;
   std::function<Session&()> idle_session_;
   std::string select_;
-  std::string field_;
+  CopyBuffer field_;
 };
 
 }  // namespace

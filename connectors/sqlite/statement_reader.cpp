@@ -33,7 +33,10 @@ bool StatementReader::next(RowBatch& rows) {
     ended_ = !select_.step();
     if (ended_) break;
     const std::span<Value> row = rows.add_row();
-    for (std::size_t i = 0; i < row.size(); ++i) row[i] = rows.keep(select_.value(static_cast<int>(i)));
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const Value value = select_.value(static_cast<int>(i));
+      row[i] = value.has_bytes() ? rows.keep_or_borrow(value.kind(), value.bytes()) : value;
+    }
     for (auto& [i, restorer] : restorers_) {
       if (row[i].is_null()) continue;
       const Converted restored = restorer.convert(row[i]);

@@ -58,6 +58,15 @@ bool is_canonical_decimal(std::string_view text) {
   return digits->text_size(written_scale(text)) == text.size();
 }
 
+bool is_plain_decimal(std::string_view text, std::ptrdiff_t most_whole, std::size_t scale) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  const std::string_view whole = take_digits(text);
+  if (whole.empty() || whole.front() == '0' || std::ssize(whole) > most_whole) return false;
+  if (scale == 0 || !text.starts_with('.')) return scale == 0 && text.empty();
+  text.remove_prefix(1);
+  return text.size() == scale && take_digits(text).size() == scale;
+}
+
 std::string shortest_decimal(Value real) {
   std::string text;
   if (!std::isfinite(real.real())) {

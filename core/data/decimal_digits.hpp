@@ -32,6 +32,10 @@ std::size_t written_scale(std::string_view decimal);
 // Whether a database would print some decimal this way: 12.50 and NaN, but not 012, +1, .5 or -0.
 bool is_canonical_decimal(std::string_view text);
 
+// Whether it is canonical, at least 1 in size, and has exactly `scale` digits after the point and at most
+// `most_whole` before it.
+bool is_plain_decimal(std::string_view text, std::ptrdiff_t most_whole, std::size_t scale);
+
 // The shortest decimal that reads back as this float, with no exponent.
 std::string shortest_decimal(Value real);
 

@@ -13,10 +13,14 @@ std::size_t utf8_character_size(std::string_view text) {
 
 std::optional<std::size_t> utf8_length(std::string_view text) {
   std::size_t length = 0;
-  for (; !text.empty(); ++length) {
-    const std::size_t size = utf8_character_size(text);
+  constexpr std::size_t word = 8;
+  while (!text.empty()) {
+    const bool ascii = static_cast<unsigned char>(text.front()) < 0x80;
+    const bool run = ascii && text.size() >= word && is_plain_ascii(text.substr(0, word));
+    const std::size_t size = run ? word : (ascii ? 1 : utf8_character_size(text));
     if (size == 0) return std::nullopt;
     text.remove_prefix(size);
+    length += run ? word : 1;
   }
   return length;
 }

@@ -78,7 +78,7 @@ void ValueConverter::choose_quick_test() {
     case TypeKind::instant:
     case TypeKind::duration:
       for (int scale = target_.scale.value_or(finest_scale); scale < finest_scale; ++scale) time_unit_ *= 10;
-      quick_test_ = time_unit_ == 1 ? QuickTest::always : QuickTest::never;
+      quick_test_ = time_unit_ == 1 ? QuickTest::always : QuickTest::whole_seconds;
       break;
     case TypeKind::text:
       if (target_.precision) highest_ = *target_.precision;
@@ -96,8 +96,12 @@ void ValueConverter::choose_quick_test() {
     case TypeKind::any:
       quick_test_ = QuickTest::always;
       break;
-    case TypeKind::uint64:
     case TypeKind::decimal:
+      if (!target_.precision || target_.scale.value_or(-1) < 0) break;
+      highest_ = *target_.precision - target_.scale.value_or(0);
+      quick_test_ = QuickTest::fitting_digits;
+      break;
+    case TypeKind::uint64:
       break;
   }
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/data/column.hpp"
+#include "core/data/decimal_digits.hpp"
 #include "core/data/utf8.hpp"
 #include "core/data/value.hpp"
 #include "core/time/zone.hpp"
@@ -40,6 +41,10 @@ class ValueConverter {
         return !std::isnan(value.real());
       case QuickTest::short_ascii:
         return std::ssize(value.bytes()) <= highest_ && is_plain_ascii(value.bytes());
+      case QuickTest::whole_seconds:
+        return value.number() % micros_per_second == 0;
+      case QuickTest::fitting_digits:
+        return is_plain_decimal(value.bytes(), highest_, target_.scale.value_or(0));
       case QuickTest::never:
         break;
     }
@@ -52,7 +57,15 @@ class ValueConverter {
   bool owns(Value value) const { return value.has_bytes() && value.bytes().data() == spelling_.data(); }
 
  private:
-  enum class QuickTest : std::uint8_t { never, always, in_range, not_nan, short_ascii };
+  enum class QuickTest : std::uint8_t {
+    never,
+    always,
+    in_range,
+    not_nan,
+    short_ascii,
+    whole_seconds,
+    fitting_digits
+  };
 
   void choose_quick_test();
   // The value's one text form.
@@ -77,8 +90,9 @@ class ValueConverter {
   ValueKind quick_kind_ = ValueKind::null;  // the kind of the target's values
   QuickTest quick_test_ = QuickTest::never;
   std::int64_t lowest_ = std::numeric_limits<std::int64_t>::min();
-  std::int64_t highest_ = std::numeric_limits<std::int64_t>::max();  // of an integer, or of a text's length
-  std::int64_t time_unit_ = 1;                                       // in microseconds
+  std::int64_t highest_ =
+      std::numeric_limits<std::int64_t>::max();  // of an integer, or a count of characters or whole digits
+  std::int64_t time_unit_ = 1;                   // in microseconds
   std::string spelling_;
 };
 

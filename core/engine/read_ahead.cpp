@@ -1,5 +1,6 @@
 #include "core/engine/read_ahead.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace daysync {
@@ -7,7 +8,8 @@ namespace daysync {
 ReadAhead::ReadAhead(std::vector<std::unique_ptr<RowReader>> streams, std::function<void()> interrupt)
     : streams_(std::move(streams)),
       interrupt_(std::move(interrupt)),
-      most_bytes_((streams_.size() + 7) * RowBatch::capacity),
+      // A stream whose batch has borrowed bytes thus waits until that batch is done with.
+      most_bytes_(std::min((streams_.size() + 7) * RowBatch::capacity, RowBatch::borrowing_size)),
       running_(streams_.size()) {
   // No stream starts, and so none can be left waiting, unless all the threads do.
   const std::scoped_lock lock(mutex_);

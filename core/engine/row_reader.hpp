@@ -14,7 +14,8 @@ class RowReader {
   virtual ~RowReader() = default;
   virtual const std::vector<Column>& columns() const = 0;
   // Resets `rows` and fills it. False, with no rows, only once the engine has confirmed the end: a stream
-  // that stops for any other reason throws.
+  // that stops for any other reason throws. The rows of a batch that has borrowed last only until the next
+  // call.
   virtual bool next(RowBatch& rows) = 0;
 };
 
