@@ -9,7 +9,7 @@ add_executable(daysync)
 daysync_sources(daysync)
 daysync_headers(daysync)
 set_target_properties(daysync PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_compile_definitions(daysync PRIVATE DAYSYNC_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(daysync PRIVATE BOOST_ASIO_NO_DEPRECATED DAYSYNC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(daysync PRIVATE
   daysync_core daysync_import daysync_mysql daysync_postgres daysync_sqlite
   Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog

@@ -112,7 +112,7 @@ std::int64_t Statement::run() {
   return sqlite3_total_changes64(database_->handle()) == before ? 0 : sqlite3_changes64(database_->handle());
 }
 
-void Statement::reset() {
+void Statement::reset() const {
   sqlite3_reset(handle());  // its code only repeats that of the last step
 }
 

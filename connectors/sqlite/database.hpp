@@ -40,7 +40,7 @@ class Statement {
   // Steps to the end. Returns the number of rows that an INSERT, UPDATE or DELETE changed, else 0.
   std::int64_t run();
   // Ends a read that did not reach its last row, and so lets go of its snapshot.
-  void reset();
+  void reset() const;
 
   int width() const { return sqlite3_column_count(handle()); }
   bool is_null(int column) const { return sqlite3_column_type(handle(), column) == SQLITE_NULL; }

@@ -17,8 +17,7 @@ constexpr int most_steps_of_a_seek = 1000;
 
 // Text sorts by the date that it starts with, so a range of text finds the candidates through an index.
 std::string near_window(const Window& window) {
-  const std::string before =
-      fmt::format("{} < '{}'", window.column, (window.until.date + days_of_slack + 1).iso());
+  std::string before = fmt::format("{} < '{}'", window.column, (window.until.date + days_of_slack + 1).iso());
   if (!window.from) return before;
   return fmt::format("{} >= '{}' AND {}", window.column, (window.from->date - days_of_slack).iso(), before);
 }

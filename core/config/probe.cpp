@@ -1,6 +1,7 @@
 #include "core/config/probe.hpp"
 
 #include <map>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -40,8 +41,7 @@ bool can_reach_back(const Node& node, const Dialect& dialect) {
   const auto other_conditions = [&](BizDate date) {
     auto condition = condition_on(node, dialect, date);
     const auto filters = moving_day_filters(node, dialect, date);
-    for (auto last = filters.rbegin(); last != filters.rend(); ++last)
-      condition.erase(last->begin, last->end - last->begin);
+    for (const auto& last : std::views::reverse(filters)) condition.erase(last.begin, last.end - last.begin);
     return condition;
   };
   return other_conditions(probe_date) == other_conditions(distant_probe_date) &&

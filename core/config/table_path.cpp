@@ -28,10 +28,11 @@ std::string take_quoted(std::string_view& rest) {
   const char quote = rest.front();
   std::string text;
   for (std::size_t i = 1; i < rest.size(); ++i) {
-    if (rest[i] == quote && (++i == rest.size() || rest[i] != quote)) {
-      rest = trimmed(rest.substr(i));
+    if (rest[i] == quote && !rest.substr(i + 1).starts_with(quote)) {
+      rest = trimmed(rest.substr(i + 1));
       return text;
     }
+    if (rest[i] == quote) ++i;
     text += rest[i];
   }
   refuse_setting("a quote is not closed", "close it, or double a quote that is part of the text");

@@ -42,7 +42,7 @@ std::optional<ColumnType> wider_type(const Work& work, const Slice& slice, const
                                      const ColumnType& wanted) {
   if (const auto wider = widened(present.type, wanted)) {
     const Column asked{present.name, *wider};
-    const ColumnType offered = work.warehouse.columns_for({&asked, 1}, slice.partition).front().type;
+    ColumnType offered = work.warehouse.columns_for({&asked, 1}, slice.partition).front().type;
     if (holds(offered, present.type)) return offered;
   }
   // Each value is then judged by itself, which must not turn a change of type into a column of NULLs.

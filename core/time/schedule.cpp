@@ -160,7 +160,7 @@ bool Schedule::is_off_day(BizDate date) const {
   };
   const BizDate run_day = date + 1;
   return !weekdays[std::chrono::weekday(run_day.day()).c_encoding()] && !month_days[day_of_month(run_day)] &&
-         !(month_days[0] && day_of_month(run_day + 1) == 1);
+         (!month_days[0] || day_of_month(run_day + 1) != 1);
 }
 
 BizDate Schedule::first_date_covered_by(BizDate date) const {

@@ -182,7 +182,7 @@ void Engine::announce(const Run& run) {
   for (const auto& observer : observers_) observer->on_run(run);
 }
 
-ActiveRun& Engine::activate(Recorded recorded) {
+ActiveRun& Engine::activate(Recorded&& recorded) {
   const InstanceKey key = recorded.run.key;
   ActiveRun::Handlers handlers{.progressed = [this, key] { announce(active_.at(key).run()); },
                                .ended = [this, key](const Outcome& outcome) { conclude_run(key, outcome); }};

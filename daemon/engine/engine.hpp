@@ -95,7 +95,7 @@ class Engine {
   void announce();
   void announce(const Run& run);
 
-  ActiveRun& activate(Recorded recorded);
+  ActiveRun& activate(Recorded&& recorded);
   void launch(Recorded recorded, ActiveRun* concluded);
   void dismiss(std::unique_ptr<Worker> worker);
   void conclude_run(const InstanceKey& key, const Outcome& outcome);

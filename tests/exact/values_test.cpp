@@ -23,6 +23,28 @@ TEST_P(FromMysql, TheZeroDateIsNullEvenInAColumnThatForbidsNull) {
               ElementsAre("NULL|NULL|NULL", "0009-08-07|0009-08-07 06:05:04|NULL"));
 }
 
+// Long values are sent from where they lie, and those of a huge row are borrowed from the driver.
+TEST_P(AnyRoute, HugeRowsAmongSmallOnesArriveWhole) {
+  source.execute(fmt::format("create table t (id int primary key, a {0}, b {0}, tail int)",
+                             from(Engine::mysql) ? "longtext" : "text"));
+  Lines expected;
+  for (int id = 0; const int size : {2, 9'000'000, 9'000'002, 20'000, 4}) {
+    const auto repeated = [&](char letter) {
+      return from(Engine::sqlite) ? fmt::format("replace(hex(zeroblob({})), '0', '{}')", size / 2, letter)
+                                  : fmt::format("repeat('{}', {})", letter, size);
+    };
+    ++id;
+    source.execute(fmt::format("insert into t values ({0}, {1}, {2}, {0})", id,
+                               repeated(static_cast<char>('0' + id)), repeated(static_cast<char>('4' + id))));
+    expected.push_back(fmt::format("{0}|{1}|{1}|0|0|{0}", id, size));
+  }
+  configure_copy();
+  ASSERT_TRUE(succeeded(run()));
+  EXPECT_EQ(warehouse.lines("select id, length(a), length(b), length(replace(a, cast(id as text), '')), "
+                            "length(replace(b, cast(id + 4 as text), '')), tail from copy order by id"),
+            expected);
+}
+
 TEST_P(FromMysql, ADateThatTheCalendarLacksFailsOrIsNull) {
   source.execute(
       fmt::format("{} create table t (id int primary key, born date); "

@@ -55,7 +55,7 @@ class Model {
   Model(const Recipe& recipe, std::uint64_t seed) : recipe_(recipe), random_(seed) {}
 
   // Returns the SQL that brings the source along.
-  std::string advance(const Act& act, const EngineTraits& source);
+  std::string advance(const Act& given, const EngineTraits& source);
   // The partition has been dropped by `lifecycle`.
   void expire(const std::string& partition);
 

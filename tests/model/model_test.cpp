@@ -65,7 +65,7 @@ class RandomDays : public ::testing::TestWithParam<std::tuple<Engine, Engine>> {
       const std::string node = run.at("node");
       const std::string state = run.at("state");
       int day = 0;
-      while (date_of_day(day) != run.at("bizdate")) ++day;
+      while (date_of_day(day) != run.at("bizdate").get<std::string>()) ++day;
       diary_ +=
           fmt::format("  {} {} {}: {}\n", node, date_of_day(day), state, run.at("reason").get<std::string>());
       if (const auto expected = model_.play(node, day, source_.model())) {

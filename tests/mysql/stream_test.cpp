@@ -73,9 +73,13 @@ TEST_F(MysqlStream, AValueLongerThanAPacketArrivesWhole) {
       "update t set b = repeat('b', 9000000)");
   const auto source = open_mysql(db.endpoint());
   RowBatch rows;
-  ASSERT_TRUE(source->read("select a, b, 7 from t")->next(rows));
-  EXPECT_TRUE(rows.row(0)[0].bytes() == std::string(9'000'000, 'a'));
-  EXPECT_TRUE(rows.row(0)[1].bytes() == std::string(9'000'000, 'b'));
+  const auto reader = source->read("select a, b, 7 from t");
+  ASSERT_TRUE(reader->next(rows));
+  for (const char letter : {'a', 'b'}) {
+    const std::string_view bytes = rows.row(0)[letter - 'a'].bytes();
+    EXPECT_EQ(bytes.size(), 9'000'000U);
+    EXPECT_EQ(bytes.find_first_not_of(letter), std::string_view::npos);
+  }
   EXPECT_EQ(rows.row(0)[2].number(), 7);
 }
 

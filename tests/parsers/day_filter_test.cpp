@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include <memory>
+#include <ranges>
 
 #include "fixtures.hpp"
 
@@ -15,8 +16,8 @@ namespace {
 template <typename Replacement>
 std::string with_filters_replaced(std::string condition, const Dialect& dialect, Replacement replacement) {
   const auto filters = find_day_filters(condition, dialect);
-  for (auto filter = filters.rbegin(); filter != filters.rend(); ++filter) {
-    condition.replace(filter->begin, filter->end - filter->begin, replacement(*filter));
+  for (const auto& filter : std::views::reverse(filters)) {
+    condition.replace(filter.begin, filter.end - filter.begin, replacement(filter));
   }
   return condition;
 }
