@@ -1,8 +1,12 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(daysync VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Copies business tables into a date-partitioned warehouse every night")
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "daysync needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+                      "Name a newer one in CXX, and use a new build folder.")
+endif()
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -14,10 +18,6 @@ option(DAYSYNC_TESTS "Build the tests" ON)
 
 include(cmake/Embed.cmake)
 include(cmake/Targets.cmake)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # When it optimises, GCC 12 sees overlaps and overruns in correct uses of std::string and std::string_view.
-  add_compile_options(-Wno-restrict -Wno-array-bounds)
-endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_UNITY_BUILD)
   # GCC then takes each source file for a header, whose unnamed namespace others could see.
   add_compile_options(-Wno-subobject-linkage)

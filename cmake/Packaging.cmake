@@ -1,6 +1,17 @@
 # `cmake --install`, and the .deb that `cpack` makes.
 
 install(TARGETS daysync RUNTIME DESTINATION bin)
+# The compiler is newer than the distribution's, so its runtime goes with the program.
+set_target_properties(daysync PROPERTIES INSTALL_RPATH $ORIGIN/../lib/daysync)
+foreach(library libstdc++.so.6 libgcc_s.so.1)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library} OUTPUT_VARIABLE found
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  file(REAL_PATH ${found} found)
+  install(FILES ${found} DESTINATION lib/daysync RENAME ${library})
+  install(CODE "if(CMAKE_INSTALL_DO_STRIP)
+    execute_process(COMMAND \"${CMAKE_STRIP}\" \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/daysync/${library}\")
+  endif()")
+endforeach()
 install(FILES systemd/daysync.sysusers DESTINATION lib/sysusers.d RENAME daysync.conf)
 install(FILES etc/example/daysync.yaml etc/example/day1.sql etc/example/day2.sql DESTINATION share/daysync/example)
 install(DIRECTORY docs/ DESTINATION share/doc/daysync)

@@ -13,4 +13,4 @@ target_compile_definitions(daysync PRIVATE BOOST_ASIO_NO_DEPRECATED DAYSYNC_VERS
 target_link_libraries(daysync PRIVATE
   daysync_core daysync_import daysync_mysql daysync_postgres daysync_sqlite
   Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog
-  PkgConfig::SYSTEMD SQLite::SQLite3 Threads::Threads)
+  PkgConfig::SYSTEMD SQLite3::SQLite3 Threads::Threads)

@@ -1,2 +1,2 @@
 daysync_library(daysync_sqlite)
-target_link_libraries(daysync_sqlite PUBLIC daysync_core SQLite::SQLite3)
+target_link_libraries(daysync_sqlite PUBLIC daysync_core SQLite3::SQLite3)

@@ -7,8 +7,6 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 
 add_compile_options(-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
-# Clang finds deprecated calls inside the standard library of g++ 12.
-add_compile_options(-Wno-deprecated-declarations)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 

@@ -1,1 +1,1 @@
-daysync_test(parsers_test daysync_core SQLite::SQLite3)
+daysync_test(parsers_test daysync_core SQLite3::SQLite3)
