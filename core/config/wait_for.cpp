@@ -47,6 +47,10 @@ void read_wait_for(Fields& fields, const ConnectionReader& connections, Node& no
 void settle_wait_for(Fields& fields, const ConnectionReader& connections, Node& node) {
   if (!node.wait_for) return;
   std::string& name = node.wait_for->connection;
+  if (name.empty() && node.source_connections().size() > 1) {
+    fields.report("wait_for", "wait_for: the shards are on several connections, and it asks only one",
+                  "name its connection; for each of the others, come after a node that waits for it");
+  }
   if (name.empty()) name = node.kind == NodeKind::sql ? node.to.connection : node.from.connection;
   if (name.empty() && node.kind == NodeKind::shell) {
     if (fields.has("wait_for")) {

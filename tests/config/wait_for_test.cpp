@@ -24,6 +24,11 @@ defaults: {wait_for: select 1}
   EXPECT_EQ(own.timeout, std::chrono::hours(1));
 }
 
+TEST_F(WaitForKey, DoesNotPickOneOfSeveralSources) {
+  EXPECT_THAT(problems(with_nodes("  n: {kind: full, from: [rds.a, dw.a], to: dw.b, wait_for: select 1}\n")),
+              ::testing::StartsWith("daysync.yaml:3: wait_for: the shards are on several connections"));
+}
+
 TEST_F(WaitForKey, MistakesAreFoundAtLoad) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"select 1", "wait_for: a shell node has no connection to ask"},
