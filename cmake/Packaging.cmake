@@ -16,6 +16,12 @@ install(FILES systemd/daysync.sysusers DESTINATION lib/sysusers.d RENAME daysync
 install(FILES etc/example/daysync.yaml etc/example/day1.sql etc/example/day2.sql DESTINATION share/daysync/example)
 install(DIRECTORY docs/ DESTINATION share/doc/daysync)
 install(FILES LICENSE DESTINATION share/doc/daysync RENAME copyright)
+install(FILES etc/completion/daysync.bash DESTINATION share/bash-completion/completions RENAME daysync)
+install(FILES etc/completion/daysync.fish DESTINATION share/fish/vendor_completions.d)
+install(FILES etc/completion/daysync.zsh DESTINATION share/zsh/vendor-completions RENAME _daysync)
+add_custom_command(OUTPUT daysync.1 COMMAND daysync manual > daysync.1 DEPENDS daysync COMMENT "Writing the man page")
+add_custom_target(man_page ALL DEPENDS daysync.1)
+install(FILES ${PROJECT_BINARY_DIR}/daysync.1 DESTINATION share/man/man1)
 configure_file(cmake/InstallService.cmake.in InstallService.cmake @ONLY)
 install(SCRIPT ${PROJECT_BINARY_DIR}/InstallService.cmake)
 

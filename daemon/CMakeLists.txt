@@ -14,3 +14,4 @@ target_link_libraries(daysync PRIVATE
   daysync_core daysync_import daysync_mysql daysync_postgres daysync_sqlite
   Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog
   PkgConfig::SYSTEMD SQLite3::SQLite3 Threads::Threads)
+daysync_embed(daysync completion_scripts ../etc/completion daysync.bash daysync.fish daysync.zsh)

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "daemon/api/documents.hpp"
+#include "daemon/cli/completion.hpp"
 #include "daemon/cli/execution.hpp"
 #include "daemon/cli/rendering.hpp"
 
@@ -34,6 +35,8 @@ int run_command_line(std::span<char* const> words) {
   Json document;
   try {
     prepare_process();
+    if (words.size() > 1 && words[1] == completion_request)
+      return write_all(STDOUT_FILENO, completions(words.subspan(2))) ? 0 : 1;
     parse_command_line(words, invocation);
     document = execute(invocation);
   } catch (const std::exception& exception) {

@@ -8,7 +8,7 @@ cd -P "$(dirname "${BASH_SOURCE[0]}")/.." || exit
   build_packages=(ninja-build pkgconf tzdata sqlite3 libboost1.81-dev libcctz-dev libcli11-dev libfmt-dev
     libmariadb-dev libpq-dev libspdlog-dev libsqlite3-dev libssl-dev libsystemd-dev libyaml-cpp-dev
     nlohmann-json3-dev)
-  test_packages=(libgmock-dev libgtest-dev librapidcheck-dev systemd)
+  test_packages=(libgmock-dev libgtest-dev librapidcheck-dev systemd bsdutils fish mandoc zsh)
 }
 
 fail() {

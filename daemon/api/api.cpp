@@ -6,6 +6,7 @@
 
 #include "daemon/api/documents.hpp"
 #include "daemon/api/grid.hpp"
+#include "daemon/api/log_query.hpp"
 #include "daemon/api/orders.hpp"
 #include "daemon/api/queries.hpp"
 
@@ -43,7 +44,7 @@ constexpr auto api_commands = std::to_array<ApiCommand>({
     {"status", Access::read, answer_at_once<query_status>},
     {"grid", Access::read, answer_at_once<query_grid>},
     {"history", Access::read, answer_at_once<query_history>},
-    {"logs", Access::read, answer_at_once<query_logs>},
+    {"logs", Access::read, [](const ApiCall& call) { query_logs(call.engine, call.request, call.reply); }},
     {"why", Access::read, answer_at_once<query_why>},
     {"run", Access::run, answer_run<false>},
     {"rerun", Access::run, answer_run<true>},

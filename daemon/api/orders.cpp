@@ -102,7 +102,7 @@ Json reload_file(Engine& engine) {
 
 Submission order_run(Engine& engine, const Json& request, bool rerun, const std::shared_ptr<Reply>& reply) {
   const Arguments arguments(request, engine.config(),
-                            {"date", "to", "nodes", "only", "force", "retries", "wait", "progress"});
+                            {"date", "to", "nodes", "only", "force", "retries", "wait", "progress", "pulse"});
   const std::optional<BizDate> last = arguments.date("to");
   if (last && !arguments.date("date")) throw Error(ErrorCode::usage, "--to needs --date, the first date");
   const BizDate first = arguments.date("date").value_or(arguments.yesterday());
@@ -116,7 +116,8 @@ Submission order_run(Engine& engine, const Json& request, bool rerun, const std:
   for (std::string& node : arguments.nodes())
     (named.contains(node) ? run_request.nodes : run_request.matched).push_back(std::move(node));
   const bool wait = arguments.flag("wait", true);
-  const bool progress = wait && arguments.flag("progress");
+  const bool pulse = wait && arguments.flag("pulse");
+  const bool progress = wait && (arguments.flag("progress") || pulse);
   if (!wait && !engine.is_daemon()) {
     throw Error(ErrorCode::conflict, "no daemon is running, so the runs cannot go on without this command",
                 "leave out --no-wait, or start one: daysync serve");
@@ -126,6 +127,7 @@ Submission order_run(Engine& engine, const Json& request, bool rerun, const std:
   engine.change([&](Scheduler& scheduler, Instant now) { submission = scheduler.submit(run_request, now); });
   const auto watch = std::make_shared<SubmissionWatch>(engine, submission, reply, progress);
   if (wait) {
+    if (pulse) watch->keep_pulsing();
     engine.observe(watch);
   } else {
     Json document = watch->result();

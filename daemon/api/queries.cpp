@@ -1,16 +1,14 @@
 #include "daemon/api/queries.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
 #include <map>
 #include <set>
 #include <tuple>
 
-#include "core/text.hpp"
 #include "daemon/api/arguments.hpp"
 #include "daemon/api/documents.hpp"
+#include "daemon/api/grid.hpp"
 
 namespace daysync {
 namespace {
@@ -79,45 +77,16 @@ Json parked_nodes(const Engine& engine) {
   return parked;
 }
 
-// A node that has left the configuration still has its history.
-std::vector<std::string> nodes_with_history(const Engine& engine, const Arguments& arguments) {
-  std::vector<std::string> names = arguments.names();
-  for (const std::string& name : names) {
-    if (engine.history().runs().latest({.node = name}).empty()) engine.config().index_of(name);
-  }
-  return names;
-}
-
-Run run_for_logs(const Engine& engine, const Arguments& arguments) {
-  RunTable& runs = engine.history().runs();
-  const std::vector<std::string> nodes = nodes_with_history(engine, arguments);
-  const std::optional<BizDate> date = arguments.date("date");
-  if (const auto id = arguments.number("run", 1, std::numeric_limits<std::int64_t>::max())) {
-    std::optional<Run> run = runs.find(*id);
-    if (!run) throw Error(ErrorCode::usage, fmt::format("there is no run {}", *id), "daysync history");
-    if ((!nodes.empty() && std::ranges::count(nodes, run->key.node) == 0) ||
-        date.value_or(run->key.date) != run->key.date) {
-      throw Error(ErrorCode::usage, fmt::format("run {} is of {}", *id, run->key.text()), "daysync history");
-    }
-    return std::move(*run);
-  }
-  if (nodes.empty()) throw Error(ErrorCode::usage, "name a node, or a run with --run");
-  std::vector<Run> latest;
-  for (const std::string& node : nodes)
-    std::ranges::move(runs.latest({.node = node, .date = date}), std::back_inserter(latest));
-  if (!latest.empty())
-    return std::ranges::max(latest, {}, [](const Run& run) { return std::tie(run.started_at, run.id); });
-  throw Error(
-      ErrorCode::conflict,
-      fmt::format("the history has no run of {}{}", nodes.front(), date ? " for " + date->compact() : ""),
-      fmt::format("daysync why {}{}", date ? "--date " + date->compact() + " " : "",
-                  shell_word(nodes.front())));
-}
-
 }  // namespace
 
 Json query_status(const Engine& engine, const Json& request) {
-  const Arguments arguments(request, engine.config(), {"date", "nodes", "limit"});
+  const Arguments arguments(request, engine.config(), {"date", "nodes", "limit", "days"});
+  Json grid;
+  if (arguments.text("days")) {
+    grid = query_grid(engine, {{"days", request.at("days")},
+                               {"to", or_null(arguments.text("date"))},
+                               {"nodes", request.value("nodes", Json())}});
+  }
   const sqlite::Statement snapshot = engine.history().hold_snapshot();
   const std::optional<BizDate> asked = arguments.date("date");
   const BizDate yesterday = arguments.yesterday();
@@ -142,14 +111,24 @@ Json query_status(const Engine& engine, const Json& request) {
     instances.push_back(instance_document(engine.scheduler().inspect(standing.key, now), engine));
   Json count_document = Json::object();
   for (const auto& [state, count] : counts) count_document[std::string(to_string(state))] = count;
-  return {{"ok", true},
-          {"bizdate", date.compact()},
-          {"daemon", daemon_document(engine)},
-          {"instances", std::move(instances)},
-          {"counts", std::move(count_document)},
-          {"more", more},
-          {"recurrences", parked_nodes(engine)},
-          {"notices", status_notices(engine)}};
+  Json document{{"ok", true},
+                {"bizdate", date.compact()},
+                {"daemon", daemon_document(engine)},
+                {"instances", std::move(instances)},
+                {"counts", std::move(count_document)},
+                {"more", more},
+                {"recurrences", parked_nodes(engine)},
+                {"notices", status_notices(engine)}};
+  if (!grid.is_null()) document["grid"] = std::move(grid);
+  return document;
+}
+
+std::vector<std::string> nodes_with_history(const Engine& engine, const Arguments& arguments) {
+  std::vector<std::string> names = arguments.names();
+  for (const std::string& name : names) {
+    if (engine.history().runs().latest({.node = name}).empty()) engine.config().index_of(name);
+  }
+  return names;
 }
 
 Json query_history(const Engine& engine, const Json& request) {
@@ -178,21 +157,6 @@ Json query_history(const Engine& engine, const Json& request) {
     documents.push_back(std::move(document));
   }
   return {{"ok", true}, {"runs", std::move(documents)}, {"more", more}};
-}
-
-Json query_logs(const Engine& engine, const Json& request) {
-  const Run run = run_for_logs(engine, Arguments(request, engine.config(), {"nodes", "date", "run"}));
-  const std::filesystem::path file = engine.folder().log(run.id);
-  const std::optional<LogTail> tail = run.rebuilt() ? std::nullopt : read_log_tail(file);
-  if (!tail) {
-    throw Error(ErrorCode::conflict, fmt::format("the log of run {} ({}) is gone", run.id, run.key.text()),
-                "its receipt has the SQL: daysync history --json " + shell_word(run.key.node));
-  }
-  return {{"ok", true},
-          {"run", run_document(run, engine.config().zone)},
-          {"file", file.string()},
-          {"log", tail->text},
-          {"truncated", tail->truncated}};
 }
 
 Json query_why(const Engine& engine, const Json& request) {

@@ -18,11 +18,19 @@ SubmissionWatch::SubmissionWatch(const Engine& engine, Submission submission, st
 
 void SubmissionWatch::on_run(const Run& run) {
   if (!reported_.contains(run.key)) return;
-  if (run.ended_at) ended_.insert(run.key);
+  pulse_.note(run);
   Json event = run_document(run, engine_.config().zone);
-  event["ended"] = ended_.size();
+  event["ended"] = pulse_.ended();
   event["total"] = reported_.size();
   reply_->progress(event);
+}
+
+void SubmissionWatch::keep_pulsing() {
+  next_pulse_ = engine_.loop().after(std::chrono::milliseconds(500), [this] {
+    if (reply_->abandoned() || !any_can_go_on()) return;
+    reply_->progress(pulse_.document(submission_.instances[witness_]));
+    keep_pulsing();
+  });
 }
 
 bool SubmissionWatch::on_event() {

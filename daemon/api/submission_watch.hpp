@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 
+#include "daemon/api/pulse.hpp"
 #include "daemon/api/reply.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/json.hpp"
@@ -17,6 +18,8 @@ class SubmissionWatch final : public EngineObserver {
 
   void on_run(const Run& run) override;
   bool on_event() override;
+  // Also sends a Pulse as progress, twice a second.
+  void keep_pulsing();
   // How things stand now.
   Json result() const;
 
@@ -27,7 +30,8 @@ class SubmissionWatch final : public EngineObserver {
   Submission submission_;
   std::shared_ptr<Reply> reply_;
   std::set<InstanceKey> reported_;  // empty if no progress is wanted
-  std::set<InstanceKey> ended_;
+  Pulse pulse_{engine_, submission_.instances};
+  EventLoop::Subscription next_pulse_;
   std::size_t witness_ = 0;  // the instance that could go on at the last look
 };
 

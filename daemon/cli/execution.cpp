@@ -11,7 +11,10 @@
 #include "daemon/api/documents.hpp"
 #include "daemon/api/file_commands.hpp"
 #include "daemon/api/verification.hpp"
+#include "daemon/cli/completion.hpp"
 #include "daemon/cli/hosting.hpp"
+#include "daemon/cli/log_following.hpp"
+#include "daemon/cli/man_page.hpp"
 #include "daemon/cli/progress_display.hpp"
 #include "daemon/connectors.hpp"
 #include "daemon/import/import.hpp"
@@ -23,16 +26,7 @@ namespace {
 constexpr std::chrono::seconds folder_patience(90);
 constexpr std::chrono::milliseconds folder_retry_interval(20);
 constexpr int longest_status_table = 500;
-
-std::filesystem::path find_config_file(const Invocation& invocation) {
-  if (invocation.config) return *invocation.config;
-  if (const char* named = std::getenv("DAYSYNC_CONFIG"); named != nullptr && *named != '\0') return named;
-  if (::access("daysync.yaml", F_OK) == 0) return "daysync.yaml";
-  const char* system_file = "/etc/daysync/daysync.yaml";
-  if (::access(system_file, F_OK) == 0 || errno != ENOENT) return system_file;
-  throw Error(ErrorCode::config, "there is no ./daysync.yaml and no /etc/daysync/daysync.yaml",
-              "name the configuration with -c FILE or $DAYSYNC_CONFIG");
-}
+constexpr int usual_status_days = 14;
 
 // Someone who presses Ctrl-C may well think that it stopped the runs.
 void explain_interruption(int number) {
@@ -44,8 +38,11 @@ void explain_interruption(int number) {
 // With the arguments that suit a person who reads the reply.
 Invocation for_its_reader(Invocation invocation) {
   if (invocation.json) return invocation;
-  if (access_for(invocation.command) == Access::run) invocation.arguments["progress"] = true;
-  if (invocation.command == "status") invocation.arguments.emplace("limit", longest_status_table);
+  if (access_for(invocation.command) == Access::run) invocation.arguments["pulse"] = true;
+  if (invocation.command != "status") return invocation;
+  Json& arguments = invocation.arguments;
+  if (!arguments.contains("date")) arguments.emplace("days", usual_status_days);
+  arguments.emplace("limit", longest_status_table);
   return invocation;
 }
 
@@ -92,11 +89,25 @@ Json verify(const std::shared_ptr<const Config>& config, const Invocation& invoc
 
 }  // namespace
 
+std::filesystem::path find_config_file(const Invocation& invocation) {
+  if (invocation.config) return *invocation.config;
+  if (const char* named = std::getenv("DAYSYNC_CONFIG"); named != nullptr && *named != '\0') return named;
+  if (::access("daysync.yaml", F_OK) == 0) return "daysync.yaml";
+  const char* system_file = "/etc/daysync/daysync.yaml";
+  if (::access(system_file, F_OK) == 0 || errno != ENOENT) return system_file;
+  throw Error(ErrorCode::config, "there is no ./daysync.yaml and no /etc/daysync/daysync.yaml",
+              "name the configuration with -c FILE or $DAYSYNC_CONFIG");
+}
+
 Json execute(const Invocation& invocation) {
   const std::string& command = invocation.command;
   if (command == "help" || command == "version") return {{"ok", true}, {command, invocation.text}};
   if (command == "import")
     return import_jobs(invocation.arguments, invocation.config.value_or("daysync.yaml"), all_connectors());
+  if (command == "manual") return {{"ok", true}, {"text", man_page()}};
+  if (command == "completion")
+    return {{"ok", true}, {"text", completion_script(invocation.arguments.value("shell", ""))}};
+  if (invocation.arguments.contains("follow")) return follow_log(invocation, execute);
   const std::filesystem::path file = find_config_file(invocation);
   const std::optional<Access> access = access_for(command);
   const auto skimmed = access ? skim_state_dir(file) : std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <sstream>
 #include <vector>
 
 #include "core/error.hpp"
@@ -11,24 +12,6 @@
 
 namespace daysync {
 namespace {
-
-struct OptionSpec {
-  enum class Takes : std::uint8_t { nothing, value, nodes };
-
-  const char* spelling;
-  const char* argument;  // its name in the API
-  const char* help;
-  Takes takes = Takes::nothing;
-  const char* placeholder = "";
-  bool flag_value = true;
-};
-
-struct CommandSpec {
-  std::string name;
-  const char* help;
-  std::vector<OptionSpec> options;
-  const char* examples;
-};
 
 OptionSpec nodes_option(const char* help) {
   return {.spelling = "NODE", .argument = "nodes", .help = help, .takes = OptionSpec::Takes::nodes};
@@ -60,6 +43,23 @@ std::vector<OptionSpec> run_options(bool rerun) {
   return options;
 }
 
+}  // namespace
+
+std::vector<std::string> OptionSpec::spellings() const {
+  std::vector<std::string> names;
+  std::istringstream list(spelling);
+  for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+  return names;
+}
+
+const std::vector<OptionSpec>& common_options() {
+  static const std::vector<OptionSpec> options{
+      value_option("-c,--config", "config", "FILE",
+                   "Default: $DAYSYNC_CONFIG, ./daysync.yaml, /etc/daysync/daysync.yaml"),
+      {"--json", "json", "Print one JSON document"}};
+  return options;
+}
+
 const std::vector<CommandSpec>& command_specs() {
   static const std::vector<CommandSpec> specs{
       {"serve",
@@ -71,11 +71,12 @@ const std::vector<CommandSpec>& command_specs() {
       {"rerun", "Run again, with descendants and the later dates that build on it", run_options(true),
        "daysync rerun --date 20161114 users\n  daysync rerun --date 20161113 --only --force users"},
       {"status",
-       "Show how each node stands on a date",
-       {nodes_option("Default: all"), date_option("Default: yesterday, and whatever is open or has failed"),
+       "Show how each node stands, as a grid of nodes by dates",
+       {nodes_option("Default: all"), date_option("List this date, with each node's reason"),
+        value_option("--days", "days", "N", "The dates in the grid. Default: 14"),
         value_option("-n,--limit", "limit", "N",
-                     "List the N that most need a look. Default: 500, or all with --json")},
-       "daysync status\n  daysync status --date 20161114 --json"},
+                     "Lines at most. Default: 30 in the grid, 500 in a list, all with --json")},
+       "daysync status\n  daysync status --days 31 'ods_*'\n  daysync status --date 20161114 --json"},
       {"history",
        "List runs, newest first",
        {nodes_option("Default: all"), date_option("Only this business date"),
@@ -83,9 +84,11 @@ const std::vector<CommandSpec>& command_specs() {
        "daysync history users\n  daysync history --date 20161114 --json"},
       {"logs",
        "Print a run's log: its SQL, output and outcome",
-       {nodes_option("The node, whose latest run is shown"), date_option("Its latest run of this date"),
-        value_option("--run", "run", "N", "The run with this number, as `history` lists it")},
-       "daysync logs users --date 20161114\n  daysync logs --run 42"},
+       {nodes_option("The node, whose latest run is shown"),
+        date_option("Its latest run of this date"),
+        value_option("--run", "run", "N", "The run with this number, as `history` lists it"),
+        {"-f,--follow", "follow", "Go on printing until the run ends"}},
+       "daysync logs users --date 20161114\n  daysync logs --follow users\n  daysync logs --run 42"},
       {"why",
        "Explain why a node has not run, down to the cause",
        {nodes_option("The node"),
@@ -136,16 +139,24 @@ const std::vector<CommandSpec>& command_specs() {
          OptionSpec::Takes::nodes, "NAME=VALUE"}},
        "daysync import jobs\n  daysync import orders.json --to sqlite:warehouse.db --param "
        "'dt=${yyyy-mm-dd}'"},
+      {"completion",
+       "Print the script that completes commands, options and node names",
+       {value_option("SHELL", "shell", "", "bash, zsh or fish")},
+       "source <(daysync completion bash)"},
+      {"manual", "Print the man page", {}, "daysync manual | man -l -"},
   };
   return specs;
 }
 
+namespace {
+
 void add_common_options(CLI::App& app, Invocation& invocation) {
+  const OptionSpec& config = common_options().front();
+  const OptionSpec& json = common_options().back();
   app.add_option_function<std::string>(
-         "-c,--config", [&invocation](const std::string& file) { invocation.config = file; },
-         "Default: $DAYSYNC_CONFIG, ./daysync.yaml, /etc/daysync/daysync.yaml")
-      ->type_name("FILE");
-  app.add_flag_callback("--json", [&invocation] { invocation.json = true; }, "Print one JSON document");
+         config.spelling, [&invocation](const std::string& file) { invocation.config = file; }, config.help)
+      ->type_name(config.placeholder);
+  app.add_flag_callback(json.spelling, [&invocation] { invocation.json = true; }, json.help);
 }
 
 void add_spec_option(CLI::App& command, const OptionSpec& spec, Json& arguments) {
@@ -173,11 +184,9 @@ void describe_commands(CLI::App& app, Invocation& invocation) {
     add_common_options(command, invocation);
     command.footer(fmt::format("Examples:\n  {}", spec.examples));
   }
-  app.footer(
-      "Dates: 20161114, 2016-11-14, yesterday, today.\n"
-      "Exit 0: done. 1: a run or check failed, or could not finish. 2: bad usage or configuration.\n\n"
-      "Examples:\n  daysync check --connect\n  daysync run --date yesterday\n  daysync status\n"
-      "  daysync rerun --help");
+  app.footer(std::string(program_notes) +
+             "\nExamples:\n  daysync check --connect\n  daysync run --date yesterday\n  daysync status\n"
+             "  daysync rerun --help");
 }
 
 [[noreturn]] void refuse_command_line(const CLI::App& app, const std::string& message) {
@@ -198,7 +207,7 @@ void describe_commands(CLI::App& app, Invocation& invocation) {
 }  // namespace
 
 void parse_command_line(std::span<char* const> words, Invocation& invocation) {
-  CLI::App app("Copies business tables into a date-partitioned warehouse every night", "daysync");
+  CLI::App app(program_summary, "daysync");
   describe_commands(app, invocation);
   try {
     app.parse(static_cast<int>(words.size()), words.data());

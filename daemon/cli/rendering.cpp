@@ -1,6 +1,7 @@
 #include "daemon/cli/rendering.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -8,6 +9,9 @@
 
 #include "core/config/loader.hpp"
 #include "core/text.hpp"
+#include "daemon/cli/document_text.hpp"
+#include "daemon/cli/grid_text.hpp"
+#include "daemon/cli/instances_text.hpp"
 #include "daemon/cli/table.hpp"
 #include "daemon/cli/verification_text.hpp"
 #include "daemon/import/import.hpp"
@@ -16,100 +20,7 @@
 namespace daysync {
 namespace {
 
-// Past this, the result of a run counts the instances that ended well, and does not list them.
-constexpr std::size_t longest_run_table = 200;
-
-std::string field(const Json& object, const char* name) {
-  const Json& value = object.at(name);
-  if (value.is_null()) return "";
-  return value.is_string() ? value.get<std::string>() : value.dump();
-}
-
-std::string joined(const Json& names) {
-  return fmt::format("{}", fmt::join(names.get<std::vector<std::string>>(), ", "));
-}
-
-std::string some_of(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 5;
-  if (names.size() <= most + 1) return joined(names);
-  return fmt::format("{} and {} more", fmt::join(names.begin(), names.begin() + most, ", "),
-                     names.size() - most);
-}
-
-std::string counted(const Json& count, std::string_view noun) {
-  return fmt::format("{} {}{}", count.dump(), noun, count == 1 ? "" : "s");
-}
-
-std::string key_of(const Json& instance) {
-  return field(instance, "node") + " " + field(instance, "bizdate");
-}
-
-std::string hint_line(const Json& object, std::string_view indent = "") {
-  const std::string hint = field(object, "hint");
-  return hint.empty() ? "" : fmt::format("{}hint: {}\n", indent, hint);
-}
-
-std::string paragraphs(std::initializer_list<std::string> parts) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (!part.empty()) text += (text.empty() ? "" : "\n") + part;
-  }
-  return text;
-}
-
-std::string instance_table(const Json& instances) {
-  TextTable table({"NODE", "DATE", "STATE", "ROWS", "REASON"});
-  for (const Json& instance : instances) {
-    std::string state = field(instance, "state");
-    for (const char* mark : {"provisional", "late"}) {
-      if (instance.at(mark).get<bool>()) state += fmt::format(", {}", mark);
-    }
-    table.add({field(instance, "node"), field(instance, "bizdate"), state, field(instance, "rows"),
-               field(instance, "reason")});
-  }
-  return table.text();
-}
-
-// What a person can do about the instances in these states.
-std::string advice(std::string_view heading, const Json& instances, const std::set<std::string>& states) {
-  std::string text;
-  for (const Json& instance : instances) {
-    if (!states.contains(field(instance, "state")) || field(instance, "hint").empty()) continue;
-    text += fmt::format("  {}: {}\n", key_of(instance), field(instance, "hint"));
-  }
-  return text.empty() ? "" : fmt::format("{}:\n{}", heading, text);
-}
-
-std::string advice_on_trouble(const Json& instances) {
-  return advice("To go on", instances, {"failed", "cancelled", "waiting", "held"});
-}
-
-std::string counts_line(const std::map<std::string, int>& counts) {
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [state, count] : counts) parts.push_back(fmt::format("{} {}", count, state));
-  return parts.empty() ? "Nothing to run.\n" : fmt::format("{}.\n", fmt::join(parts, ", "));
-}
-
-std::string state_counts(const Json& instances) {
-  std::map<std::string, int> counts;
-  for (const Json& instance : instances) ++counts[field(instance, "state")];
-  return counts_line(counts);
-}
-
-std::string render_run(const Json& document) {
-  Json listed = document.at("instances");
-  listed.insert(listed.end(), document.at("left_alone").begin(), document.at("left_alone").end());
-  const std::string not_rewritten =
-      paragraphs({advice("Left alone", document.at("left_alone"), {"succeeded", "kept", "passed", "skipped"}),
-                  advice("Not rewritten", document.at("instances"), {"kept", "passed", "skipped"})});
-  if (listed.size() > longest_run_table) {
-    std::erase_if(listed.get_ref<Json::array_t&>(),
-                  [](const Json& instance) { return instance.at("state") == "succeeded"; });
-  }
-  return paragraphs({instance_table(listed), state_counts(document.at("instances")),
-                     advice_on_trouble(listed), not_rewritten});
-}
+constexpr std::size_t usual_grid_lines = 30;
 
 std::string daemon_line(const Json& daemon) {
   if (daemon.is_null()) return "No daemon is running.\n";
@@ -120,7 +31,24 @@ std::string daemon_line(const Json& daemon) {
                      mode == "serving" ? ", with no schedule" : "");
 }
 
+std::string below_grid(const Json& document) {
+  const Json& grid = document.at("grid");
+  const BizDate last = *BizDate::parse(grid.at("dates").back().get<std::string>());
+  const bool behind = last + 1 < *BizDate::parse(field(grid, "today"));
+  return paragraphs({document.at("more").get<bool>() ? counts_line(document.at("counts")) : "",
+                     trouble_by_cause(document.at("instances")),
+                     (behind ? fmt::format("No date after {} has run.\n", last.compact()) : "") +
+                         daemon_line(document.at("daemon"))});
+}
+
+std::string render_grid(const Invocation& invocation, const Json& document) {
+  if (!document.contains("grid") || document.at("instances").empty()) return "";
+  const std::string limit = invocation.arguments.value("limit", std::to_string(usual_grid_lines));
+  return grid_text(document.at("grid"), std::stoul(limit), Terminal::of(STDOUT_FILENO));
+}
+
 std::string render_status(const Json& document) {
+  if (document.contains("grid") && !document.at("instances").empty()) return below_grid(document);
   TextTable parked({"NODE", "RECURRENCE"});
   for (const auto& item : document.at("recurrences").items()) parked.add({item.key(), item.value()});
   const Json& instances = document.at("instances");
@@ -130,14 +58,6 @@ std::string render_status(const Json& document) {
           : "";
   return paragraphs({instances.empty() ? "The configuration has no nodes.\n" : instance_table(instances),
                      rest, advice_on_trouble(instances), parked.text(), daemon_line(document.at("daemon"))});
-}
-
-std::string duration_text(const Json& seconds) {
-  if (seconds.is_null()) return "";
-  const auto whole = seconds.get<std::int64_t>();
-  if (whole < 60) return fmt::format("{:.1f}s", seconds.get<double>());
-  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
-  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
 }
 
 std::string render_history(const Json& document) {
@@ -247,10 +167,11 @@ std::string render_result(const Invocation& invocation, const Json& document) {
   if (command == "help") return invocation.text;
   if (command == "version") return fmt::format("daysync {}\n", invocation.text);
   if (document.contains("left_alone")) return render_run(document);
+  if (command == "logs" && document.contains("log")) return render_logs(document);
   if (command == "serve" || document.contains("error")) return "";
   if (command == "status") return render_status(document);
   if (command == "history") return render_history(document);
-  if (command == "logs") return render_logs(document);
+  if (command == "completion" || command == "manual") return field(document, "text");
   if (command == "why") return render_why(document);
   if (command == "check") return render_check(document);
   if (command == "import") return render_import(document);
@@ -306,7 +227,8 @@ void add_option_to_commands(std::string& text, const std::string& option) {
 
 Rendering render_reply(const Invocation& invocation, const Json& document) {
   const std::string notices = document.contains("error") ? "" : render_notices(document);
-  return {.out = printable(paragraphs({render_result(invocation, document), notices})),
+  return {.out = paragraphs({render_grid(invocation, document),
+                             printable(paragraphs({render_result(invocation, document), notices}))}),
           .err = printable(render_complaints(document))};
 }
 

@@ -6,7 +6,8 @@
 
 namespace daysync {
 
-// A reply, for people. Either text may be empty, and neither has control characters.
+// A reply, for people. Either text may be empty, and neither has control characters but the
+// grid's colours.
 struct Rendering {
   std::string out;
   std::string err;

@@ -28,9 +28,12 @@ class RunLog {
 struct LogTail {
   std::string text;
   bool truncated = false;
+  std::int64_t end = 0;  // where in the file the text stops
+  bool more = false;     // a full measure was read, and the file goes on
 };
 
-// The last few megabytes; nothing if the file is gone.
-std::optional<LogTail> read_log_tail(const std::filesystem::path& file);
+// The last few megabytes, or as many from `offset` on; nothing if the file is gone.
+std::optional<LogTail> read_log_tail(const std::filesystem::path& file,
+                                     std::optional<std::int64_t> offset = {});
 
 }  // namespace daysync

@@ -139,7 +139,7 @@ TEST_P(Commands, ALongStatusCountsAllAndListsWhatNeedsALook) {
       "  a: {kind: shell, command: 'true'}\n  b: {kind: shell, command: 'true'}\n"
       "  c: {kind: shell, command: 'true'}\n  d: {kind: shell, command: 'exit 3'}\n");
   project.out({"run", "--date", day}, 1);
-  EXPECT_THAT(project.out({"status", "--limit", "2"}),
+  EXPECT_THAT(project.out({"status", "--date", day, "--limit", "2"}),
               ::testing::StartsWith("NODE  DATE      STATE      ROWS  REASON\n"
                                     "a     20161114  succeeded        exited with 0\n"
                                     "d     20161114  failed           the command exited with status 3\n\n"
