@@ -15,3 +15,4 @@ target_link_libraries(daysync PRIVATE
   Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog
   PkgConfig::SYSTEMD SQLite3::SQLite3 Threads::Threads)
 daysync_embed(daysync completion_scripts ../etc/completion daysync.bash daysync.fish daysync.zsh)
+daysync_embed(daysync example_files ${PROJECT_SOURCE_DIR}/etc/example daysync.yaml day1.sql day2.sql)

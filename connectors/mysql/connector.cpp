@@ -10,6 +10,7 @@ const Connector& mysql_connector() {
                                    .schemes = {"mysql", "mariadb"},
                                    .url_options = {"socket"},
                                    .dialect = mysql::dialect,
+                                   .schemas_are_databases = true,
                                    .open_source = mysql::open_source};
   return connector;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "connectors/mysql/dialect.hpp"
+#include "connectors/mysql/listing.hpp"
 #include "connectors/mysql/reader.hpp"
 #include "connectors/mysql/types.hpp"
 #include "connectors/mysql/window.hpp"
@@ -20,6 +21,10 @@ class MysqlSource final : public Source {
  public:
   MysqlSource(const Endpoint& endpoint, const SessionTime& time, SqlLog log)
       : endpoint_(endpoint), time_(time), log_(std::move(log)), session_(endpoint, time, log_) {}
+
+  std::vector<ListedTable> list_tables(const TableScope& scope) override {
+    return mysql::list_tables(session_, scope);
+  }
 
   SourceTable describe(const TableName& table) override {
     const std::string relation = dialect.quote(table);

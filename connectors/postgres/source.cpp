@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "connectors/postgres/copy_reader.hpp"
+#include "connectors/postgres/listing.hpp"
 #include "connectors/postgres/names.hpp"
 #include "connectors/postgres/table.hpp"
 #include "connectors/postgres/types.hpp"
@@ -65,6 +66,10 @@ class PostgresSource final : public Source {
   PostgresSource(const Endpoint& endpoint, const SessionTime& time, SqlLog log)
       : endpoint_(endpoint), time_(time), log_(std::move(log)), session_(endpoint, time, log_) {
     session_.run("SET default_transaction_read_only = on");
+  }
+
+  std::vector<ListedTable> list_tables(const TableScope& scope) override {
+    return postgres::list_tables(session_, scope);
   }
 
   SourceTable describe(const TableName& name) override {

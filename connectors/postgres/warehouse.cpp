@@ -4,6 +4,7 @@
 #include "connectors/postgres/in_place_draft.hpp"
 #include "connectors/postgres/names.hpp"
 #include "connectors/postgres/partitions.hpp"
+#include "connectors/postgres/privileges.hpp"
 #include "connectors/postgres/row_changes.hpp"
 #include "connectors/postgres/script.hpp"
 #include "connectors/postgres/staged_draft.hpp"
@@ -31,6 +32,10 @@ class PostgresWarehouse final : public Warehouse {
   }
 
   Ledger& ledger() override { return session_.ledger(); }
+
+  void require_writable(const TableName& table) override {
+    require_privileges(session_, session_.resolve(table));
+  }
 
   std::optional<std::vector<Column>> describe(const TableName& name) override {
     const std::optional<Table> table = find_table(session_, session_.resolve(name));

@@ -1,6 +1,9 @@
 #include "connectors/sqlite/session.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
 
 #include "connectors/sqlite/catalog.hpp"
 #include "connectors/sqlite/column_types.hpp"
@@ -91,6 +94,18 @@ std::vector<Column> Session::columns_of(const TableName& table) {
     throw Error(ErrorCode::schema, fmt::format("{} has no table \"{}\"", path_.string(), table.name));
   }
   return columns;
+}
+
+void Session::require_writable() const {
+  std::filesystem::path folder = path_.parent_path();
+  while (is_missing(folder)) folder = folder.parent_path();
+  // The slash makes a file that stands in a folder's place fail.
+  for (const auto& path : {folder / "", path_}) {
+    if (::access(path.c_str(), W_OK) == 0 || errno == ENOENT) continue;
+    throw Error(ErrorCode::rejected,
+                fmt::format("cannot write to {}: {}", path.string(), std::generic_category().message(errno)),
+                "let the user that runs daysync write to the file and its folder");
+  }
 }
 
 void Session::lock() {

@@ -39,6 +39,8 @@ class Session final : public SqlSession {
   // Throws Error if there is no such table.
   std::vector<Column> columns_of(const TableName& table);
 
+  // Throws Error unless the file, and the folder in which its log goes, can be written or made.
+  void require_writable() const;
   // Makes the file if need be, and waits until no other connection writes to it.
   void lock();
   // Throws Error if a failure has made SQLite roll the transaction back.

@@ -6,6 +6,7 @@
 
 #include "connectors/sqlite/catalog.hpp"
 #include "connectors/sqlite/column_types.hpp"
+#include "connectors/sqlite/listing.hpp"
 #include "connectors/sqlite/statement_reader.hpp"
 #include "connectors/sqlite/text_order.hpp"
 #include "connectors/sqlite/user_sql.hpp"
@@ -79,6 +80,10 @@ class SqliteSource final : public Source {
         database_(existing_file(endpoint), Database::Mode::read, source_patience) {
     add_text_orders(database_);
     database_.execute("SELECT 1 FROM sqlite_schema LIMIT 1");  // finds out whether it is a database
+  }
+
+  std::vector<ListedTable> list_tables(const TableScope& scope) override {
+    return sqlite::list_tables(database_, scope);
   }
 
   SourceTable describe(const TableName& table) override {

@@ -23,6 +23,8 @@ class SqliteWarehouse final : public Warehouse {
   void lock(std::span<const Slice> /*slices*/) override { session_.lock(); }
   Ledger& ledger() override { return session_.ledger(); }
 
+  void require_writable(const TableName& /*table*/) override { session_.require_writable(); }
+
   std::optional<std::vector<Column>> describe(const TableName& table) override {
     std::vector<Column> columns = table_columns(session_.database(), table.name);
     if (columns.empty()) return std::nullopt;

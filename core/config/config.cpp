@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/config/catalog.hpp"
 #include "core/config/keys.hpp"
 #include "core/config/scalars.hpp"
 #include "core/error.hpp"
@@ -53,8 +54,19 @@ const Node* Config::find(std::string_view name) const {
   return found == index.end() ? nullptr : &nodes[found->second];
 }
 
+std::vector<std::string> Config::nodes_named(const std::string& name) const {
+  auto names =
+      catalog && catalog->groups.contains(name) ? names_in_group(index, name) : std::vector<std::string>();
+  return names.empty() ? std::vector{name} : names;
+}
+
 NodeIndex Config::index_of(std::string_view name) const {
   if (const auto found = index.find(name); found != index.end()) return found->second;
+  if (const Node* group = find(name.substr(0, name.find('.'))); group != nullptr && group->obstacle) {
+    throw Error(ErrorCode::usage,
+                fmt::format("{} has no node \"{}\": {}", group->name, name, group->obstacle->what()),
+                group->obstacle->hint());
+  }
   std::vector<std::string> names;
   names.reserve(nodes.size());
   for (const auto& node : nodes) names.push_back(node.name);
@@ -80,6 +92,16 @@ std::vector<NodeIndex> Config::descendants(const std::vector<NodeIndex>& roots) 
 
 TableRef Config::locate(const Node& node, const TableRef& table, BizDate date) const {
   return {connections.at(table.connection).address, node.expand(table.slice, date)};
+}
+
+std::vector<std::string> names_in_group(const std::map<std::string, NodeIndex, std::less<>>& names,
+                                        const std::string& group) {
+  std::vector<std::string> found;
+  if (names.contains(group)) found.push_back(group);
+  const std::string prefix = group + ".";
+  for (auto next = names.lower_bound(prefix); next != names.end() && next->first.starts_with(prefix); ++next)
+    found.push_back(next->first);
+  return found;
 }
 
 bool same_table(const TableName& left, const TableName& right) {

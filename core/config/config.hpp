@@ -185,6 +185,10 @@ struct Config {
   std::vector<NodeIndex> descendants(const std::vector<NodeIndex>& roots) const;
 };
 
+// Those that are the group's name, or begin with it and a dot.
+std::vector<std::string> names_in_group(const std::map<std::string, NodeIndex, std::less<>>& names,
+                                        const std::string& group);
+
 // Whether two references may mean one table, given names that are expanded. Case is ignored, and a missing
 // schema matches any.
 bool same_table(const TableName& left, const TableName& right);

@@ -61,12 +61,8 @@ void read_tls_keys(Fields& fields, ConnectionUrl& url) {
     refuse_if(!url.endpoint.tls_ca.empty());
     url.endpoint.tls_ca = resolve_path(path, fields.file().directory);
   });
-  // Whoever names an authority expects certificates to be checked against it.
-  const bool has_authority = !url.endpoint.tls_ca.empty();
-  auto& mode = url.endpoint.tls;
-  mode = url.tls.value_or(has_authority ? Tls::verify : Tls::prefer);
-  if (has_authority && mode == Tls::require) mode = Tls::verify_ca;
-  if (has_authority && mode < Tls::require) {
+  url.endpoint.tls = tls_mode(url);
+  if (!url.endpoint.tls_ca.empty() && url.endpoint.tls < Tls::require) {
     fields.report("tls_ca", "a certificate authority is given, but this TLS mode checks no certificate",
                   "set tls to verify or verify-ca, or remove the authority");
   }

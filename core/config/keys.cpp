@@ -29,6 +29,7 @@ constexpr auto node_key_table = std::to_array<NodeKey>({
     {"kind", for_all, true},
     {"from", for_copies | for_merge},
     {"to", for_copies | for_merge},
+    {"exclude", for_copies},
     {"partition", for_copies | for_merge, true},
     {"query", for_copies},
     {"columns", for_copies},

@@ -2,22 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <set>
 #include <system_error>
 #include <utility>
 
-#include "core/config/dag.hpp"
+#include "core/config/blueprint.hpp"
 #include "core/config/includes.hpp"
-#include "core/config/job_hash.hpp"
 #include "core/config/limits.hpp"
 #include "core/config/node_reader.hpp"
-#include "core/config/probe.hpp"
 #include "core/config/scalars.hpp"
 #include "core/config/state_dir.hpp"
 #include "core/config/text_file.hpp"
-#include "core/config/warnings.hpp"
 #include "core/error.hpp"
 
 namespace daysync {
@@ -47,19 +45,16 @@ class Loader {
       : connections_(connectors, config_, problems_) {}
 
   LoadedConfig load(const fs::path& file) {
-    LoadedConfig result;
+    std::optional<fs::path> state_dir;
+    config_.file = file;
     if (auto* const main = open(file, top_level_keys())) {
-      result.state_dir = read_globals(*main);
+      config_.file = main->file().directory / file.filename();
+      state_dir = read_globals(*main);
       read_includes(*main, file.parent_path());
       read_connections_and_nodes();
-      if (!past_limit_) link_nodes(drafts_, complete_, problems_);
     }
-    try {
-      if (problems_.empty()) result.config = finish(file);
-    } catch (const Error& error) {  // a parameter that holds for the probe date, but not for those near it
-      problems_.add({file.string()}, error.what(), error.hint());
-    }
-    result.problems = problems_.sorted();
+    LoadedConfig result = finish();
+    result.state_dir = state_dir;
     return result;
   }
 
@@ -188,20 +183,13 @@ class Loader {
     spend(place, borrowed_bytes(draft.node), 0);
   }
 
-  Config finish(const fs::path& file) {
-    config_.file = documents_.front().file.directory / file.filename();
-    for (auto& draft : drafts_) {
-      draft.node.writes_one_slice_a_date = writes_one_slice_a_date(draft.node);
-      draft.node.job_hash = job_hash_of(draft.node, config_);
-    }
-    config_.warnings = find_warnings(drafts_, config_);
-    warn_of_unheard_deadline(drafts_, config_);
-    config_.nodes.reserve(drafts_.size());
-    for (auto& draft : drafts_) {
-      config_.index.emplace(draft.node.name, config_.nodes.size());
-      config_.nodes.push_back(std::move(draft.node));
-    }
-    return std::move(config_);
+  LoadedConfig finish() {
+    if (past_limit_) return {.problems = problems_.sorted()};
+    if (std::ranges::none_of(drafts_, [](const NodeDraft& draft) { return draft.group != nullptr; }))
+      return assemble(std::move(config_), std::move(drafts_), complete_, problems_);
+    Catalog known = read_catalog(config_.state_dir);
+    return assemble(std::make_shared<const Blueprint>(Blueprint{std::move(config_), std::move(drafts_)}),
+                    std::move(known), complete_, problems_);
   }
 
   Config config_;

@@ -27,7 +27,8 @@ struct LoadedConfig {
 };
 
 // Reads the file and those that it includes, and reports every problem in them. It contacts no server and
-// reads no password. The connectors must outlive the result.
+// reads no password, so groups get the tables that `state_dir` remembers. The connectors must outlive the
+// result.
 LoadedConfig load_config(const std::filesystem::path& file, std::span<const Connector* const> connectors);
 
 }  // namespace daysync

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/config/config.hpp"
 #include "core/config/problems.hpp"
+#include "core/config/table_group.hpp"
 
 namespace daysync {
 
@@ -35,6 +37,8 @@ struct NodeDraft {
   std::vector<NodeMention> after_previous;
   std::vector<TableUse> reads;
   std::vector<TableUse> writes;
+  // Set if it stands for one node a table, or is such a node. Its first read is then that table.
+  std::shared_ptr<const TableGroup> group;
 };
 
 }  // namespace daysync

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "core/config/group_reader.hpp"
 #include "core/config/limits.hpp"
 #include "core/config/node_rules.hpp"
 #include "core/config/probe.hpp"
@@ -95,6 +96,13 @@ class TableKeys {
   NodeEnds read() {
     read_from();
     fields_.read_text("to", [&](const auto& text) { read_to(text); });
+    if (group_) {
+      node_.group = node_.name;
+      draft_.group = group_;
+    } else if (fields_.has("exclude") && !fields_.failed("from")) {
+      fields_.report("exclude", "exclude needs a pattern of tables",
+                     "write from like rds.*, and to like dw.ods_${table}");
+    }
     if (node_.kind == NodeKind::sql) read_script();
     fields_.read_items("reads", [&](const auto& item) { read_declared(item); });
     return ends_;
@@ -135,6 +143,10 @@ class TableKeys {
       if (paths.size() > config_limits::shards)
         refuse_setting(fmt::format("it stands for more than {} tables", config_limits::shards),
                        "split them between nodes");
+      if (is_group(fields_, node_, paths)) {
+        group_ = std::make_shared<TableGroup>(read_group(fields_, node_, paths));
+        paths.resize(1);
+      }
       if (paths.size() > 1 && !node_.copies())
         refuse_setting("a merge takes one table", "copy the shards into one table first");
       read_sources(paths);
@@ -158,9 +170,6 @@ class TableKeys {
     if (std::ranges::any_of(path, has_comma))
       refuse_setting(cited(text) + " would be one name with a comma in it",
                      "write a list in brackets, like [a, b]");
-    if (std::ranges::any_of(path, &PathPart::wildcard))
-      refuse_setting(cited(text) + " is a pattern, and a node takes one table",
-                     "write a node for each table");
   }
 
   // Null if its fault has been reported.
@@ -206,6 +215,10 @@ class TableKeys {
       refuse_setting(cited(text) + " is not connection.table", "name both, as in dw.ods_orders");
     node_.to.connection = parts.front();
     node_.to.slice.table = table_in(std::span(parts).subspan(1));
+    if (group_) {
+      set_group_target(*group_, node_.to.slice.table);
+      node_.to.slice.table = group_->target_of(node_.expand(node_.from.slice, probe_date).table);
+    }
     const auto* connection = connections_.find(parts.front());
     if (connection == nullptr) return;
     require_role(*connection, connection->connector->open_warehouse != nullptr, "warehouse");
@@ -263,6 +276,7 @@ class TableKeys {
   NodeDraft& draft_;
   Node& node_;
   NodeEnds ends_;
+  std::shared_ptr<TableGroup> group_;
 };
 
 }  // namespace

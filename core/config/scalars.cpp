@@ -182,16 +182,19 @@ std::string suggest_or_list(std::string_view typed, std::span<const std::string>
                      choices.size() > most_listed ? ", ..." : "");
 }
 
+bool can_be_in_name(std::string_view text) {
+  const auto holds = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  constexpr std::array unfit{"/",      "*",      "?",      "[",      "]",      "\x7F",  "\u0085",
+                             "\u00A0", "\u200B", "\u2028", "\u2029", "\u3000", "\uFEFF"};
+  return std::ranges::none_of(unfit, holds) &&
+         std::ranges::none_of(text, [](char c) { return static_cast<unsigned char>(c) <= ' '; });
+}
+
 void check_name(std::string_view name) {
   if (name.size() > config_limits::name_bytes) {
     refuse_setting(fmt::format("the name is longer than {} bytes", config_limits::name_bytes), "shorten it");
   }
-  const auto holds = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  constexpr std::array unfit{"/",      "*",      "?",      "[",      "]",      "\x7F",  "\u0085",
-                             "\u00A0", "\u200B", "\u2028", "\u2029", "\u3000", "\uFEFF"};
-  if (name.empty() || name == "." || name == ".." || name.starts_with('-') ||
-      std::ranges::any_of(unfit, holds) ||
-      std::ranges::any_of(name, [](char c) { return static_cast<unsigned char>(c) <= ' '; })) {
+  if (name.empty() || name == "." || name == ".." || name.starts_with('-') || !can_be_in_name(name)) {
     refuse_setting(cited(name) + " cannot be a name",
                    "a name has no space, /, *, ?, [ or ], and does not begin with -");
   }

@@ -40,5 +40,6 @@ std::string suggest_or_list(std::string_view typed, std::span<const std::string>
 
 // Names of nodes and connections go into commands, URLs and file names.
 void check_name(std::string_view name);
+bool can_be_in_name(std::string_view text);
 
 }  // namespace daysync

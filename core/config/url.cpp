@@ -232,6 +232,12 @@ ConnectionUrl parse_url(std::string_view url, std::span<const Connector* const> 
                                                        : parse_server_url(rest, connector, directory);
 }
 
+Tls tls_mode(const ConnectionUrl& url) {
+  if (url.endpoint.tls_ca.empty()) return url.tls.value_or(Tls::prefer);
+  // Whoever names an authority expects certificates to be checked against it.
+  return url.tls == Tls::require ? Tls::verify_ca : url.tls.value_or(Tls::verify);
+}
+
 Tls parse_tls(std::string_view text) {
   using Spelling = std::pair<std::string_view, Tls>;
   constexpr auto spellings = std::to_array<Spelling>({{"off", Tls::off},

@@ -20,6 +20,9 @@ struct ConnectionUrl {
 ConnectionUrl parse_url(std::string_view url, std::span<const Connector* const> connectors,
                         const std::filesystem::path& directory);
 
+// What its `tls` and `tls_ca` come to.
+Tls tls_mode(const ConnectionUrl& url);
+
 // Our own words, and those of the servers' clients. Throws Error(config).
 Tls parse_tls(std::string_view text);
 

@@ -23,13 +23,15 @@ std::optional<std::string> clock_reading_in(std::string_view sql, const Dialect&
     const auto& token = tokens[i];
     const bool call = token_at_is(tokens, i + 1, {"("});
     const bool no_arguments = call && token_at_is(tokens, i + 2, {")"});
-    if (call && token.is_any({"now", "curdate", "sysdate", "getdate", "utc_date", "utc_timestamp",
-                              "clock_timestamp", "statement_timestamp", "transaction_timestamp"})) {
+    if (call &&
+        token.is_any({"now", "curdate", "sysdate", "getdate", "utc_date", "utc_timestamp", "clock_timestamp",
+                      "statement_timestamp", "transaction_timestamp", "curtime", "utc_time", "timeofday"})) {
       return std::string(token.text) + "()";
     }
     if (no_arguments && token.is_any({"unix_timestamp", "unixepoch", "date", "datetime"}))
       return std::string(token.text) + "()";
-    if (token.is_any({"current_date", "current_timestamp", "localtimestamp"})) return std::string(token.text);
+    if (token.is_any({"current_date", "current_timestamp", "localtimestamp", "current_time", "localtime"}))
+      return std::string(token.text);
     if (i > 0 && equal_ignoring_case(token.text, "'now'") && tokens[i - 1].is_any({"(", ","})) return "'now'";
   }
   return std::nullopt;
@@ -95,7 +97,9 @@ class Reviewer {
 
  private:
   void warn(const Node& node, std::string_view text) {
-    warnings_.push_back(fmt::format("{}: node \"{}\" {}", node.location, node.name, text));
+    auto warning =
+        fmt::format("{}: node \"{}\" {}", node.location, node.group.empty() ? node.name : node.group, text);
+    if (given_.insert(warning).second) warnings_.push_back(std::move(warning));
   }
 
   // The one whose engine reads the node's own SQL.
@@ -138,9 +142,14 @@ class Reviewer {
     }
   }
 
+  bool waits_for_unknown_tables(const Node& node) const {
+    return std::ranges::any_of(node.parents,
+                               [&](NodeIndex i) { return drafts_[i].node.name == drafts_[i].node.group; });
+  }
+
   void review_reads(const NodeDraft& draft) {
     for (const auto& table : draft.reads) {
-      if (writers_.find_any(table) != nullptr) continue;
+      if (writers_.find_any(table) != nullptr || waits_for_unknown_tables(draft.node)) continue;
       if (table.declared) {
         warn(draft.node,
              fmt::format("reads {}, which no node writes, so it waits for nothing on that account",
@@ -198,7 +207,7 @@ class Reviewer {
                      : "has a partition that does not change with every date, so one date's rows replace "
                        "another's; use ${bizdate} in it");
     }
-    if (node.schedule.manual() || node.start || node.end) return;
+    if (node.schedule.manual() || node.start || node.end || node.obstacle) return;
     const auto& target = draft.writes.front();
     const auto [first, added] = copies_.try_emplace({target.connection->address, target.slice}, &node);
     if (!added) {
@@ -229,6 +238,7 @@ class Reviewer {
   std::vector<std::size_t> visited_by_;  // the latest search that reached each node
   std::size_t search_ = 0;
   std::size_t steps_ = 0;
+  std::set<std::string> given_;  // a group's nodes share theirs
   std::vector<std::string> warnings_;
 };
 

@@ -27,7 +27,8 @@ struct Connector {
   Address address = Address::server;
   std::vector<std::string> url_options;
   Dialect dialect;
-  bool single_writer = false;  // so the scheduler gives it one writing run at a time
+  bool single_writer = false;          // so the scheduler gives it one writing run at a time
+  bool schemas_are_databases = false;  // so that a URL names one schema, and not a database of them
   // Null where the engine cannot play the role. Opening a warehouse, and reading it, leaves nothing behind.
   std::unique_ptr<Source> (*open_source)(const Endpoint&, const SessionTime&, SqlLog) = nullptr;
   std::unique_ptr<Warehouse> (*open_warehouse)(const Endpoint&, const SessionTime&, SqlLog) = nullptr;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/data/slice.hpp"
+#include "core/engine/listed_table.hpp"
 #include "core/engine/row_reader.hpp"
 #include "core/time/zone.hpp"
 
@@ -34,6 +35,8 @@ struct SourceTable {
 class Source {
  public:
   virtual ~Source() = default;
+  // Those that the user can see. A partition is left out, as its rows come with its parent's.
+  virtual std::vector<ListedTable> list_tables(const TableScope& scope) = 0;
   // Throws Error if there is no such table or view.
   virtual SourceTable describe(const TableName& table) = 0;
   virtual std::unique_ptr<RowReader> read(const std::string& select) = 0;

@@ -112,6 +112,8 @@ class Warehouse {
   virtual void lock(std::span<const Slice> slices) = 0;
   virtual Ledger& ledger() = 0;
 
+  // Throws Error unless the user may load this table, or make it, and add receipts. It changes nothing.
+  virtual void require_writable(const TableName& table) = 0;
   // All columns, the partition's too; nothing if there is no such table.
   virtual std::optional<std::vector<Column>> describe(const TableName& table) = 0;
   // The columns that a new table would get for these, as describe() would report them. Throws Error if their

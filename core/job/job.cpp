@@ -86,8 +86,12 @@ Outcome with_read_time_if_late(Outcome outcome, const Zone& zone) {
 }  // namespace
 
 Outcome run_job(const Job& job, JobHost& host) {
+  if (job.node.obstacle_is_harmless)
+    return {
+        .kind = Outcome::Kind::kept, .reason = job.node.obstacle->what(), .hint = job.node.obstacle->hint()};
   bool connected = false;
   try {
+    if (job.node.obstacle) throw Error(*job.node.obstacle);
     if (job.node.kind != NodeKind::shell) {
       const Work work = begin_work(job, host);
       connected = true;
@@ -104,7 +108,7 @@ Outcome run_job(const Job& job, JobHost& host) {
 }
 
 std::optional<Outcome> settle_job(const Job& job, JobHost& host) {
-  if (job.node.kind == NodeKind::shell) return std::nullopt;
+  if (job.node.kind == NodeKind::shell || job.node.name == job.node.group) return std::nullopt;
   auto outcome = lock_and_find_earlier_commit(begin_work(job, host));
   if (!outcome) return std::nullopt;
   return with_read_time_if_late(*std::move(outcome), job.config.zone);

@@ -54,9 +54,14 @@ std::optional<Outcome> settle_job(const Job& job, JobHost& host);
 // What the job would send, for `plan`. It contacts no server.
 std::vector<std::string> sketch_job(const Job& job);
 
-// Proves that the node's servers answer and that its source accepts its query, changing nothing. Throws
-// Error.
-void probe_job(const Job& job, JobHost& host);
+struct ProbeWarning {
+  std::string topic;  // equal for those that are alike
+  std::string message;
+};
+
+// Proves that the node may read its source and write its target, and that its columns, keys and types fit,
+// changing nothing. Throws Error.
+std::vector<ProbeWarning> probe_job(const Job& job, JobHost& host);
 
 // Gives `take` each receipt of a warehouse that records a run on a table that still exists, in order. Throws
 // Error.

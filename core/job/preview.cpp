@@ -1,13 +1,12 @@
-// Looks at a job without running it: `plan` and `check --connect`.
+// Looks at a job without running it: `plan`.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/job/copy.hpp"
 #include "core/job/job.hpp"
+#include "core/job/recipe.hpp"
 #include "core/job/script.hpp"
 #include "core/job/source_query.hpp"
-#include "core/job/target_fit.hpp"
 
 namespace daysync {
 namespace {
@@ -24,6 +23,7 @@ DateSpan usual_span(const Job& job) {
 
 std::vector<std::string> sketch_job(const Job& job) {
   const Node& node = job.node;
+  if (node.obstacle) return {fmt::format("-- not copied: {}", node.obstacle->what())};
   if (node.kind == NodeKind::shell) return {command_of(job)};
   if (node.kind == NodeKind::merge) {
     return {fmt::format("-- merge {} into {} by {}{}", place_of(job, node.from), place_of(job, node.to),
@@ -44,25 +44,6 @@ std::vector<std::string> sketch_job(const Job& job) {
   lines.push_back(fmt::format("-- {} {}", node.kind == NodeKind::mirror ? "mirrored into" : "replaces",
                               place_of(job, node.to)));
   return lines;
-}
-
-void probe_job(const Job& job, JobHost& host) {
-  if (job.node.kind == NodeKind::shell) return;
-  const Work work = begin_work(job, host);
-  work.warehouse.ledger().after(0, 1);
-  // A table that another node writes need not exist yet.
-  if (!job.node.copies() || !job.node.writers.empty()) return;
-
-  Source& source = work.source();
-  const SourceQuery query(job, usual_span(job), &source);
-  const auto reader = source.read(query.select_among("*", "LIMIT 0"));
-  key_of_copy(work, query, reader->columns());
-  if (job.node.kind == NodeKind::mirror && !job.node.cursor.empty())
-    require_column(reader->columns(), job.node.cursor, "cursor", query.origin());
-  const Slice slice = work.target();
-  plan_draft(work, TableRecord(work.warehouse, slice.table), slice, reader->columns());
-  for (RowBatch rows; reader->next(rows);) {
-  }
 }
 
 }  // namespace daysync

@@ -151,6 +151,8 @@ class ShardedSource final : public Source {
     }
   }
 
+  std::vector<ListedTable> list_tables(const TableScope& /*scope*/) override { return {}; }
+
   SourceTable describe(const TableName& /*table*/) override {
     const auto describe_one = [](const Shard& shard) {
       return shard.attempt([&] { return shard.session->describe(shard.table); });

@@ -240,6 +240,7 @@ void require_verifiable(const Node& node) {
 
 VerifyReport verify_job(const Job& job, JobHost& host) {
   require_verifiable(job.node);
+  if (job.node.obstacle) throw Error(*job.node.obstacle);
   const Work work = begin_work(job, host);
   if (job.node.kind == NodeKind::merge) {
     const MergeProgress progress(work, job.node, job.date);

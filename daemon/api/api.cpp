@@ -36,6 +36,22 @@ void answer_run(const ApiCall& call) {
   call.submission = order_run(call.engine, call.request, rerun, call.reply);
 }
 
+// The reply waits for the groups' tables, so that it counts them and the next command knows them.
+void answer_reload(const ApiCall& call) {
+  Json document = order_reload(call.engine, call.request);
+  if (!document.at("ok").get<bool>() || !call.engine.config().blueprint) {
+    call.reply->finish(document);
+    return;
+  }
+  call.engine.when_ready(
+      [&engine = call.engine, document, reply = call.reply]() mutable {
+        document["nodes"] = engine.config().nodes.size();
+        document["warnings"] = warnings_and_remarks(engine.config());
+        reply->finish(document);
+      },
+      true);
+}
+
 void answer_cancel(const ApiCall& call) {
   order_cancel(call.engine, call.request, call.reply);
 }
@@ -54,7 +70,7 @@ constexpr auto api_commands = std::to_array<ApiCommand>({
     {"resume", Access::edit, answer_at_once<order_recurrence, Recurrence::normal>},
     {"cancel", Access::edit, answer_cancel},
     {"mark-done", Access::edit, answer_at_once<order_mark_done>},
-    {"reload", Access::daemon, answer_at_once<order_reload>},
+    {"reload", Access::daemon, answer_reload},
 });
 
 const ApiCommand* find_api_command(std::string_view name) {

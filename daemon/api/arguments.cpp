@@ -28,7 +28,7 @@ bool is_node_pattern(const std::string& word) {
 }
 
 std::vector<std::string> nodes_meant_by(const std::string& word, const Config& config) {
-  if (!is_node_pattern(word)) return {word};
+  if (!is_node_pattern(word)) return config.nodes_named(word);
   std::vector<std::string> names;
   for (const Node& node : config.nodes) {
     if (matches_pattern(word, node.name)) names.push_back(node.name);

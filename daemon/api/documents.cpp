@@ -120,6 +120,21 @@ Json daemon_document(const Engine& engine) {
           {"config", engine.config().file.string()}};
 }
 
+Json with_table_remarks(Json notices, const Config& config) {
+  for (const auto& [node, message, hint] : config.remarks) {
+    // A node's own outcome says the same.
+    if (config.find(node) == nullptr) notices.push_back(notice_document({node, message, hint}));
+  }
+  return notices;
+}
+
+std::vector<std::string> warnings_and_remarks(const Config& config) {
+  std::vector<std::string> warnings = config.warnings;
+  for (const auto& [node, message, hint] : config.remarks)
+    warnings.push_back(fmt::format("{}: {}{}{}", node, message, hint.empty() ? "" : "; ", hint));
+  return warnings;
+}
+
 Json node_names(const Config& config, const std::vector<NodeIndex>& nodes) {
   Json names = Json::array();
   for (const NodeIndex node : nodes) names.push_back(config.nodes[node].name);

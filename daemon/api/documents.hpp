@@ -19,6 +19,9 @@ Json notice_document(const Notice& notice);
 Json stale_config_notices(const Engine& engine);
 Json status_notices(const Engine& engine);
 Json daemon_document(const Engine& engine);
+// `notices`, and after them those on the groups' tables.
+Json with_table_remarks(Json notices, const Config& config);
+std::vector<std::string> warnings_and_remarks(const Config& config);
 Json node_names(const Config& config, const std::vector<NodeIndex>& nodes);
 
 }  // namespace daysync

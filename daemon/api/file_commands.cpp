@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "core/advice.hpp"
 #include "daemon/api/arguments.hpp"
 #include "daemon/api/condition_probes.hpp"
 #include "daemon/api/documents.hpp"
+#include "daemon/api/server_checks.hpp"
 
 namespace daysync {
 namespace {
@@ -52,63 +52,8 @@ void warn_of_parked_nodes(const Config& config, std::vector<std::string>& warnin
   }
 }
 
-Json probe_document(const Config& config, const std::function<void(ProcessHost&)>& probe) {
-  try {
-    ProcessHost host(config, {}, [](const Report&) {});
-    probe(host);
-    return {{"ok", true}, {"message", ""}, {"hint", ""}};
-  } catch (const Error& error) {
-    return {{"ok", false}, {"message", PasswordMask(config).apply(error.what())}, {"hint", error.hint()}};
-  }
-}
-
-// Each server is tried once before its nodes are, so one that is down costs one wait and one message.
-Json probe_servers(const Config& config, BizDate date) {
-  std::map<std::string_view, bool> written;
-  for (const Node& node : config.nodes) {
-    written.try_emplace(node.from.connection, false);
-    written[node.to.connection] = true;
-  }
-  Json probes = Json::array();
-  std::set<std::string_view> down;
-  for (const auto& entry : config.connections) {
-    const auto use = written.find(entry.first);
-    if (use == written.end()) continue;
-    Json probe = probe_document(config, [&](ProcessHost& host) {
-      const SessionTime time{.zone = config.zone, .at = host.now()};
-      if (use->second) {
-        host.warehouse(entry.second, time);
-      } else {
-        host.source(entry.second, time);
-      }
-    });
-    if (!probe.at("ok").get<bool>()) down.insert(entry.first);
-    probe["connection"] = entry.first;
-    probes.push_back(std::move(probe));
-  }
-  for (const Node& node : config.nodes) {
-    if (node.to.connection.empty() || down.contains(node.from.connection) ||
-        down.contains(node.to.connection)) {
-      continue;
-    }
-    Json probe = probe_document(
-        config, [&](ProcessHost& host) { probe_job({.config = config, .node = node, .date = date}, host); });
-    probe["node"] = node.name;
-    probe["location"] = node.location;
-    probes.push_back(std::move(probe));
-  }
-  probe_conditions(config, date, probes);
-  return probes;
-}
-
-}  // namespace
-
-Json check_file(const Config& config, const Json& request) {
-  const Arguments arguments(request, config, {"connect"});
-  std::vector<std::string> warnings = config.warnings;
+Json check_document(const Config& config, std::vector<std::string> warnings, const Json& probes) {
   warn_of_parked_nodes(config, warnings);
-  const Json probes =
-      arguments.flag("connect") ? probe_servers(config, arguments.yesterday()) : Json::array();
   return {{"ok", std::ranges::all_of(probes, [](const Json& probe) { return probe.at("ok").get<bool>(); })},
           {"file", config.file.string()},
           {"nodes", config.nodes.size()},
@@ -116,6 +61,24 @@ Json check_file(const Config& config, const Json& request) {
           {"problems", Json::array()},
           {"warnings", warnings},
           {"probes", probes}};
+}
+
+}  // namespace
+
+Json check_file(const Config& config, const Json& request) {
+  const Arguments arguments(request, config, {"connect"});
+  if (!arguments.flag("connect")) return check_document(config, warnings_and_remarks(config), Json::array());
+  ServerChecks checks = check_servers(config, arguments.yesterday());
+  if (!checks.loaded.config) return problems_document(checks.loaded.problems);
+  Config& present = *checks.loaded.config;
+  // The probes have said the rest.
+  std::erase_if(present.remarks, [&](const TableRemark& remark) {
+    const Node* node = present.find(remark.node);
+    return node == nullptr || !node->obstacle_is_harmless;
+  });
+  std::vector<std::string> warnings = warnings_and_remarks(present);
+  warnings.insert(warnings.end(), checks.warnings.begin(), checks.warnings.end());
+  return check_document(present, std::move(warnings), checks.probes);
 }
 
 Json plan_file(const Config& config, const Json& request) {
@@ -127,9 +90,11 @@ Json plan_file(const Config& config, const Json& request) {
   const std::vector<Recurrence> recurrences = present_recurrences(config, warnings);
   const PasswordMask mask(config);
   Json steps = Json::array();
+  bool ok = true;
   for (NodeIndex index = 0; index < config.nodes.size(); ++index) {
     const Node& node = config.nodes[index];
     if (!wanted.empty() && !wanted.contains(node.name)) continue;
+    ok = ok && (!node.obstacle || node.obstacle_is_harmless);
     std::vector<std::string> statements = sketch_job({.config = config, .node = node, .date = date});
     for (std::string& statement : statements) statement = mask.apply(statement);
     steps.push_back({{"node", node.name},
@@ -142,7 +107,11 @@ Json plan_file(const Config& config, const Json& request) {
                      {"wait_for", condition_document(mask, node, date)},
                      {"statements", statements}});
   }
-  return {{"ok", true}, {"bizdate", date.compact()}, {"steps", std::move(steps)}, {"warnings", warnings}};
+  return {{"ok", ok},
+          {"bizdate", date.compact()},
+          {"steps", std::move(steps)},
+          {"warnings", warnings},
+          {"notices", with_table_remarks(Json::array(), config)}};
 }
 
 }  // namespace daysync

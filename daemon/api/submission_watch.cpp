@@ -69,7 +69,7 @@ Json SubmissionWatch::result() const {
   return {{"ok", ok},
           {"instances", std::move(instances)},
           {"left_alone", std::move(left_alone)},
-          {"notices", stale_config_notices(engine_)}};
+          {"notices", with_table_remarks(stale_config_notices(engine_), engine_.config())}};
 }
 
 // One that can is proof enough, and it is usually the same one as last time, or the next.

@@ -9,14 +9,16 @@
 #include "core/job/verify.hpp"
 #include "core/text.hpp"
 #include "daemon/api/arguments.hpp"
+#include "daemon/api/documents.hpp"
 #include "daemon/worker/process_host.hpp"
 
 namespace daysync {
 namespace {
 
 bool is_scheduled_on(const Node& node, BizDate date) {
-  return !node.schedule.once() && !node.schedule.manual() && !node.schedule.is_off_day(date) &&
-         date >= node.start.value_or(date) && date <= node.end.value_or(date);
+  return !node.obstacle_is_harmless && !node.schedule.once() && !node.schedule.manual() &&
+         !node.schedule.is_off_day(date) && date >= node.start.value_or(date) &&
+         date <= node.end.value_or(date);
 }
 
 std::vector<const Node*> nodes_to_verify(const Config& config, const Arguments& arguments, BizDate date) {
@@ -128,7 +130,10 @@ Json verify_nodes(const Config& config, const Json& request, const Rerun& rerun)
     ok = ok && (result.at("state") == "equal" || result.at("state") == "repaired");
     results.push_back(std::move(result));
   }
-  return {{"ok", ok}, {"bizdate", date.compact()}, {"nodes", std::move(results)}};
+  return {{"ok", ok},
+          {"bizdate", date.compact()},
+          {"nodes", std::move(results)},
+          {"notices", with_table_remarks(Json::array(), config)}};
 }
 
 }  // namespace daysync

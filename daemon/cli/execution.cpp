@@ -10,6 +10,7 @@
 #include "daemon/api/api.hpp"
 #include "daemon/api/documents.hpp"
 #include "daemon/api/file_commands.hpp"
+#include "daemon/api/server_checks.hpp"
 #include "daemon/api/verification.hpp"
 #include "daemon/cli/completion.hpp"
 #include "daemon/cli/hosting.hpp"
@@ -18,6 +19,7 @@
 #include "daemon/cli/progress_display.hpp"
 #include "daemon/connectors.hpp"
 #include "daemon/import/import.hpp"
+#include "daemon/setup/init.hpp"
 
 namespace daysync {
 namespace {
@@ -96,7 +98,7 @@ std::filesystem::path find_config_file(const Invocation& invocation) {
   const char* system_file = "/etc/daysync/daysync.yaml";
   if (::access(system_file, F_OK) == 0 || errno != ENOENT) return system_file;
   throw Error(ErrorCode::config, "there is no ./daysync.yaml and no /etc/daysync/daysync.yaml",
-              "name the configuration with -c FILE or $DAYSYNC_CONFIG");
+              "name the configuration with -c FILE or $DAYSYNC_CONFIG, or write one with `daysync init`");
 }
 
 Json execute(const Invocation& invocation) {
@@ -108,6 +110,7 @@ Json execute(const Invocation& invocation) {
   if (command == "completion")
     return {{"ok", true}, {"text", completion_script(invocation.arguments.value("shell", ""))}};
   if (invocation.arguments.contains("follow")) return follow_log(invocation, execute);
+  if (command == "init") return init_file(invocation.config.value_or("daysync.yaml"), invocation.arguments);
   const std::filesystem::path file = find_config_file(invocation);
   const std::optional<Access> access = access_for(command);
   const auto skimmed = access ? skim_state_dir(file) : std::nullopt;
@@ -115,6 +118,8 @@ Json execute(const Invocation& invocation) {
     return std::move(*reply);
   }
   LoadedConfig loaded = load_config(file, all_connectors());
+  if (loaded.config && loaded.config->blueprint && (command == "plan" || command == "verify"))
+    loaded = with_present_tables(*loaded.config);
   const auto config = loaded.config ? std::make_shared<const Config>(std::move(*loaded.config)) : nullptr;
   if (access && loaded.state_dir) {
     return call_engine(StateFolder(*loaded.state_dir), config, loaded.problems, invocation);

@@ -62,6 +62,11 @@ const std::vector<OptionSpec>& common_options() {
 
 const std::vector<CommandSpec>& command_specs() {
   static const std::vector<CommandSpec> specs{
+      {"init",
+       "Write a configuration that copies a whole database; with no options, an example",
+       {value_option("--from", "from", "URL", "The source. Its password can be in $DAYSYNC_FROM_PASSWORD"),
+        value_option("--to", "to", "URL", "The warehouse. Its password can be in $DAYSYNC_TO_PASSWORD")},
+       "daysync init --from mysql://sync@127.0.0.1/shop --to postgresql://etl@127.0.0.1/dw\n  daysync init"},
       {"serve",
        "Run the daemon: the schedule, and the API on STATE_DIR/daysync.sock",
        {negative_flag("--no-schedule", "schedule", "Run only what is asked for: no date falls due")},
@@ -96,7 +101,7 @@ const std::vector<CommandSpec>& command_specs() {
        "daysync why report --date 20161114"},
       {"check",
        "Validate the configuration",
-       {{"--connect", "connect", "Also log in to the servers and try each node's query, changing nothing"}},
+       {{"--connect", "connect", "Also prove logins, grants, columns, keys and types, changing nothing"}},
        "daysync check --connect"},
       {"plan",
        "Show a date's order and SQL, changing nothing",

@@ -93,12 +93,17 @@ std::string render_why(const Json& document) {
 
 std::string render_check(const Json& document) {
   std::string text;
+  std::map<std::string, int> alike;  // one missing grant fails many nodes
+  for (const Json& probe : document.at("probes")) ++alike[field(probe, "message")];
   for (const Json& probe : document.at("probes")) {
     const std::string subject = probe.contains("node")
                                     ? field(probe, "location") + ": " + field(probe, "node")
                                     : "connection " + field(probe, "connection");
     if (!probe.at("ok").get<bool>()) {
-      text += fmt::format("{}: {}\n{}", subject, field(probe, "message"), hint_line(probe));
+      const int count = std::exchange(alike[field(probe, "message")], 0);
+      if (count == 0) continue;
+      text += fmt::format("{}{}: {}\n{}", subject, count > 1 ? fmt::format(" and {} more", count - 1) : "",
+                          field(probe, "message"), hint_line(probe));
     } else if (probe.contains("met")) {
       text += fmt::format("{}: {}\n", subject, field(probe, "message"));
     } else if (!probe.contains("node")) {
@@ -173,6 +178,8 @@ std::string render_result(const Invocation& invocation, const Json& document) {
   if (command == "history") return render_history(document);
   if (command == "completion" || command == "manual") return field(document, "text");
   if (command == "why") return render_why(document);
+  if (command == "init")
+    return fmt::format("{}\n\nNext:\n{}\n", field(document, "message"), field(document, "hint"));
   if (command == "check") return render_check(document);
   if (command == "import") return render_import(document);
   if (command == "plan") return render_plan(document);

@@ -35,11 +35,15 @@ Engine::Engine(EventLoop& loop, std::shared_ptr<const Config> config, std::uniqu
   change([this](Scheduler&, Instant) {
     adopt_orphans();
     read_ledgers();
+    // A brief command asks the source only if it would otherwise know no tables.
+    const auto is_empty_group = [](const Node& node) { return node.name == node.group; };
+    if (role_ != Role::editing || std::ranges::any_of(config_->nodes, is_empty_group)) discovery_.restart();
   });
 }
 
 void Engine::when_ready(std::function<void()> proceed, bool patient) {
   for (auto& [name, reading] : readings_) reading.attempt();
+  if (patient && !stopping_) discovery_.refresh();
   if (stopping_ || recovered(patient)) {
     proceed();
   } else {
@@ -69,6 +73,7 @@ void Engine::reconfigure(std::shared_ptr<const Config> config) {
     configured_at_ = now;
     scheduler.reconfigure(config_);
     read_ledgers();
+    discovery_.restart();
   });
 }
 
@@ -89,6 +94,7 @@ const Run* Engine::running(const InstanceKey& key) const {
 
 std::vector<Notice> Engine::notices() const {
   std::vector<Notice> notices = scheduler_.notices();
+  for (const auto& [node, message, hint] : config_->remarks) notices.push_back({node, message, hint});
   for (const Connection* connection : unread_ledgers(*config_, *history_)) {
     const auto reading = readings_.find(connection->name());
     Outcome cause{.reason = fmt::format("the receipts in {} have not been read yet", connection->name())};
@@ -101,6 +107,7 @@ std::vector<Notice> Engine::notices() const {
 }
 
 bool Engine::recovered(bool patient) const {
+  if (discovery_.under_way() && (patient || role_ == Role::editing)) return false;
   return orphans_.empty() && std::ranges::none_of(readings_, [&](const auto& entry) {
            return entry.second.under_way() && (patient || !entry.second.failure());
          });
@@ -121,6 +128,7 @@ std::optional<Error> Engine::handle(const Change& event, ActiveRun* concluded) {
         if (error.code() != ErrorCode::usage) throw;
         refusal = error;
       }
+      if (role_ == Role::scheduling && !stopping_) discovery_.prompt(now);
       if (may_start_runs()) starts = record_starts(now);
       transaction.commit();
       if (may_start_runs()) questions = scheduler_.questions(now);
@@ -167,7 +175,10 @@ void Engine::announce() {
   observers_.remove_if([](const auto& observer) { return !observer->on_event(); });
   if (waiters_.empty() && !stopping_) return;
   releasing_ = loop_.after({}, [this] {
-    if (stopping_) readings_.clear();
+    if (stopping_) {
+      readings_.clear();
+      discovery_.stop();
+    }
     for (Waiter& waiter : std::exchange(waiters_, {})) {
       if (stopping_ || recovered(waiter.patient)) {
         waiter.proceed();
@@ -266,6 +277,14 @@ void Engine::read_ledgers() {
                                      .attempted = [this, name] { conclude_reading(name); }};
     readings_.try_emplace(name, site(), config_, *connection, std::move(handlers)).first->second.attempt();
   }
+}
+
+void Engine::take_up_listing(std::shared_ptr<const Config> config) {
+  handle([&](Scheduler& scheduler, Instant) {
+    if (!config) return;
+    const auto before = std::exchange(config_, std::move(config));
+    take_up_tables(scheduler, *before, config_);
+  });
 }
 
 void Engine::conclude_reading(const std::string& connection) {

@@ -15,6 +15,7 @@
 #include "daemon/engine/asker.hpp"
 #include "daemon/engine/ledger_reading.hpp"
 #include "daemon/engine/pruner.hpp"
+#include "daemon/engine/table_discovery.hpp"
 #include "daemon/history/history.hpp"
 
 namespace daysync {
@@ -47,7 +48,7 @@ class Engine {
          Descriptor turn_lock, Role role);
 
   // Once the history is whole, as far as the warehouses allow, or the engine is stopping. Unread receipts
-  // are tried again, and with `patient` that is waited for too.
+  // are tried again, and with `patient` that is waited for too, as is a fresh list of the groups' tables.
   void when_ready(std::function<void()> proceed, bool patient);
 
   // These throw Error, and change nothing more once the engine is stopping.
@@ -86,7 +87,7 @@ class Engine {
 
   WorkerSite site() { return {.loop = loop_, .folder = folder_, .turn_lock = turn_lock_}; }
   bool recovered(bool patient) const;
-  bool may_start_runs() const { return !stopping_ && recovered(false); }
+  bool may_start_runs() const { return !stopping_ && recovered(false) && !discovery_.holds_runs(); }
 
   std::optional<Error> handle(const Change& event, ActiveRun* concluded = nullptr);
   std::vector<Recorded> record_starts(Instant now);
@@ -103,6 +104,7 @@ class Engine {
   void adopt_orphans();
   void read_ledgers();
   void conclude_reading(const std::string& connection);
+  void take_up_listing(std::shared_ptr<const Config> config);
 
   EventLoop& loop_;
   std::shared_ptr<const Config> config_;
@@ -119,6 +121,8 @@ class Engine {
   std::list<std::unique_ptr<Worker>> leaving_;
   std::set<InstanceKey> orphans_;  // of the active runs, those of an engine that died
   std::map<std::string, LedgerReading> readings_;
+  TableDiscovery discovery_{site(), config_, is_daemon(),
+                            [this](auto config) { take_up_listing(std::move(config)); }};
   std::list<Waiter> waiters_;
   std::list<std::shared_ptr<EngineObserver>> observers_;
   EventLoop::Subscription releasing_;

@@ -39,6 +39,22 @@ Descriptor open_file(const std::filesystem::path& path, int flags) {
   return Descriptor(checked(::open(path.c_str(), flags | O_CLOEXEC, 0640), action));
 }
 
+void create_file(const std::filesystem::path& path, std::string_view bytes) {
+  const Descriptor file = open_file(path, O_WRONLY | O_CREAT | O_EXCL);
+  if (write_all(file.get(), bytes) && ::fsync(file.get()) == 0) return;
+  const int cause = errno;
+  ::unlink(path.c_str());
+  errno = cause;
+  throw_errno("write " + path.string());
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+  const std::string next = path.string() + ".new";
+  ::unlink(next.c_str());
+  create_file(next, bytes);
+  checked(::rename(next.c_str(), path.c_str()), "replace " + path.string());
+}
+
 Pipe open_pipe() {
   std::array<int, 2> ends{};
   checked(::pipe2(ends.data(), O_CLOEXEC), "make a pipe");

@@ -48,6 +48,10 @@ Error as_error(const std::exception& exception);
 Descriptor open_file(const std::filesystem::path& path, int flags);
 Pipe open_pipe();
 
+// Both sync the bytes, and leave no half-written file. The first refuses one that exists.
+void create_file(const std::filesystem::path& path, std::string_view bytes);
+void replace_file(const std::filesystem::path& path, std::string_view bytes);
+
 bool write_all(int descriptor, std::string_view bytes);
 // Appends some of what is there to read. False at the end of the stream.
 bool read_available(int descriptor, std::string& buffer);

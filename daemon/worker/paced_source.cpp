@@ -44,6 +44,9 @@ class PacedSource final : public Source {
   PacedSource(Source& source, Pace pace, std::unique_ptr<Source> owned = nullptr)
       : owned_(std::move(owned)), source_(source), pace_(std::move(pace)) {}
 
+  std::vector<ListedTable> list_tables(const TableScope& scope) override {
+    return source_.list_tables(scope);
+  }
   SourceTable describe(const TableName& table) override { return source_.describe(table); }
   std::unique_ptr<RowReader> read(const std::string& select) override {
     return std::make_unique<PacedReader>(source_.read(select), pace_);

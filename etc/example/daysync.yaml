@@ -1,6 +1,7 @@
-# The three recipes of Alibaba's DataWorks guide to incremental sync. To play them by hand, in a copy of this folder:
+# The three recipes of Alibaba's DataWorks guide to incremental sync. To play them by hand, in an empty folder:
 #
-#   sqlite3 shop.db < day1.sql && daysync run --date 20161113
+#   daysync init                       # writes this file, and makes shop.db from day1.sql
+#   daysync run --date 20161113
 #   sqlite3 shop.db < day2.sql && daysync run --date 20161114
 #   sqlite3 warehouse.db 'select * from dw_user_inc'
 
