@@ -23,6 +23,9 @@ std::string rerun(std::string_view node, BizDate date) {
 std::string rerun_only(std::string_view node, BizDate date) {
   return rerun(node, date) + " --only";
 }
+std::string rerun_failed(std::string_view node) {
+  return "daysync rerun --failed" + (node.empty() ? "" : " " + shell_word(node));
+}
 std::string force(std::string_view node, BizDate date) {
   return rerun(node, date) + " --force";
 }

@@ -14,6 +14,7 @@ inline std::string run(std::string_view node, BizDate date) {
 }
 std::string rerun(std::string_view node, BizDate date);
 std::string rerun_only(std::string_view node, BizDate date);
+std::string rerun_failed(std::string_view node);  // of every node, if that is empty
 std::string force(std::string_view node, BizDate date);
 std::string mark_done(std::string_view node, BizDate date);
 std::string resume(std::string_view node);

@@ -27,6 +27,12 @@ state_dir: /var/lib/daysync
 #  retry_delay: 2m
 #  timeout: 6h
 
+# Who is told of a failure, of a node that misses its `deadline`, and of the recovery. Try it: daysync test-alert
+#alerts:
+#  ops:
+#    kind: slack
+#    url_file: /run/credentials/daysync.service/slack
+
 #connections:
 #  rds:
 #    url: mysql://sync@127.0.0.1:3306/shop

@@ -6,8 +6,8 @@ cd -P "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 # shellcheck disable=SC2034
 {
   build_packages=(ninja-build pkgconf tzdata sqlite3 libboost1.81-dev libcctz-dev libcli11-dev libfmt-dev
-    libmariadb-dev libpq-dev libspdlog-dev libsqlite3-dev libssl-dev libsystemd-dev libyaml-cpp-dev
-    nlohmann-json3-dev)
+    libcurl4-openssl-dev libmariadb-dev libpq-dev libspdlog-dev libsqlite3-dev libssl-dev libsystemd-dev
+    libyaml-cpp-dev nlohmann-json3-dev)
   test_packages=(libgmock-dev libgtest-dev librapidcheck-dev systemd bsdutils fish mandoc zsh)
 }
 

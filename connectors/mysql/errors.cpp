@@ -21,6 +21,7 @@ constexpr unsigned mysql_idle_timeout = 4031;
 struct Verdict {
   ErrorCode code;
   std::string_view hint;
+  SharedFault::Kind shared = SharedFault::Kind::none;
 };
 
 // The library has one number for every TLS failure, whether of trust or of the network.
@@ -28,7 +29,8 @@ Verdict judge_tls(std::string_view message) {
   constexpr std::array<std::string_view, 6> cuts{"unexpected eof", "reset by peer", "Broken pipe",
                                                  "timed out",      "(0)",           "(11)"};
   if (std::ranges::any_of(cuts, [&](auto cut) { return message.find(cut) != std::string_view::npos; })) {
-    return {ErrorCode::unavailable, "the connection was cut; see the server's error log"};
+    return {ErrorCode::unavailable, "the connection was cut; see the server's error log",
+            SharedFault::Kind::unreachable};
   }
   return {ErrorCode::rejected, "check the connection's tls and tls_ca against the server's TLS settings"};
 }
@@ -57,7 +59,8 @@ Verdict judge(unsigned number, std::string_view message) {
     case ER_NEW_ABORTING_CONNECTION:
     case mysql_server_offline:
     case mysql_idle_timeout:
-      return {ErrorCode::unavailable, "the connection was cut; see the server's error log"};
+      return {ErrorCode::unavailable, "the connection was cut; see the server's error log",
+              SharedFault::Kind::unreachable};
     case ER_QUERY_INTERRUPTED:
     case ER_CONNECTION_KILLED:
     case ER_FILSORT_ABORT:
@@ -71,11 +74,12 @@ Verdict judge(unsigned number, std::string_view message) {
     case ER_MAX_PREPARED_STMT_COUNT_REACHED:
     case ER_CANT_CREATE_THREAD:
       return {ErrorCode::unavailable, "lower the connection's max_runs, or raise the server's limit"};
+    case ER_DISK_FULL:
+      return {ErrorCode::unavailable, "", SharedFault::Kind::full};
     case ER_TABLE_DEF_CHANGED:
     case ER_NEED_REPREPARE:
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_LOCK_DEADLOCK:
-    case ER_DISK_FULL:
     case ER_ERROR_ON_WRITE:
     case ER_RECORD_FILE_FULL:
     case ER_OUTOFMEMORY:
@@ -117,8 +121,10 @@ Verdict judge(unsigned number, std::string_view message) {
 
 Error error_for(std::string_view connection, unsigned number, std::string_view message) {
   const Verdict verdict = judge(number, message);
-  return {verdict.code, fmt::format("{}: {} (error {})", connection, message, number),
-          std::string(verdict.hint)};
+  return {verdict.code,
+          fmt::format("{}: {} (error {})", connection, message, number),
+          std::string(verdict.hint),
+          {verdict.shared, std::string(connection)}};
 }
 
 }  // namespace daysync::mysql

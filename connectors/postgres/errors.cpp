@@ -26,6 +26,16 @@ ErrorCode code_of(std::string_view state) {
   return state.starts_with("22") ? ErrorCode::bad_value : ErrorCode::rejected;
 }
 
+SharedFault shared_fault_of(std::string_view state, std::string_view connection_name) {
+  SharedFault fault{.place = std::string(connection_name)};
+  // With no state, the connection broke.
+  if (state.empty() || state.starts_with("57P0")) fault.kind = SharedFault::Kind::unreachable;
+  if (state == "53100") fault.kind = SharedFault::Kind::full;
+  // A warehouse that has become a standby.
+  if (state == "25006") fault.kind = SharedFault::Kind::refused;
+  return fault;
+}
+
 std::string_view field_of(const PGresult* result, int code) {
   const char* text = PQresultErrorField(result, code);
   return text == nullptr ? "" : text;
@@ -86,7 +96,9 @@ Error statement_error(std::string_view connection_name, const PGconn* connection
   const std::string state = sqlstate_of(result);
   if (state.empty()) {
     return {ErrorCode::unavailable,
-            fmt::format("{}: {}", connection_name, first_line(PQerrorMessage(connection)))};
+            fmt::format("{}: {}", connection_name, first_line(PQerrorMessage(connection))),
+            {},
+            shared_fault_of(state, connection_name)};
   }
   std::string message = fmt::format("{}: ", connection_name);
   if (const auto column = copied_column(field_of(result, PG_DIAG_CONTEXT)); !column.empty()) {
@@ -97,7 +109,8 @@ Error statement_error(std::string_view connection_name, const PGconn* connection
       !detail.empty() && detail_is_safe(state)) {
     message += ": " + on_one_line(detail);
   }
-  return {code_of(state), message, on_one_line(field_of(result, PG_DIAG_MESSAGE_HINT))};
+  return {code_of(state), message, on_one_line(field_of(result, PG_DIAG_MESSAGE_HINT)),
+          shared_fault_of(state, connection_name)};
 }
 
 Error login_error(std::string_view connection_name, const PGconn* connection) {

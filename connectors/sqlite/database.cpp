@@ -37,6 +37,22 @@ ErrorCode error_code_of(int code) {
   }
 }
 
+SharedFault::Kind shared_fault_of(int code) {
+  switch (code) {
+    case SQLITE_FULL:
+      return SharedFault::Kind::full;
+    case SQLITE_BUSY:
+    case SQLITE_IOERR:
+    case SQLITE_NOTADB:
+      return SharedFault::Kind::unreachable;
+    case SQLITE_CANTOPEN:
+    case SQLITE_READONLY:
+      return SharedFault::Kind::refused;
+    default:
+      return SharedFault::Kind::none;
+  }
+}
+
 std::string hint_for(int code) {
   switch (code) {
     case SQLITE_BUSY:
@@ -208,7 +224,7 @@ void Database::roll_back() const noexcept {
 void Database::fail() const {
   const int code = primary_code(sqlite3_errcode(handle()));
   throw Error(error_code_of(code), fmt::format("{}: {}", path_.string(), sqlite3_errmsg(handle())),
-              hint_for(code));
+              hint_for(code), {shared_fault_of(code), path_.string()});
 }
 
 bool Database::wait_for_lock(int earlier_waits) const {

@@ -65,7 +65,8 @@ void ScratchFile::fail(std::string_view action, int error) const {
   const std::string message = fmt::format("cannot {} a scratch file in {}: {}", action, directory_.string(),
                                           std::generic_category().message(error));
   if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
-    throw Error(ErrorCode::unavailable, message, "free some space on that disk");
+    throw Error(ErrorCode::unavailable, message, "free some space on that disk",
+                {SharedFault::Kind::full, directory_.string()});
   }
   const bool may_pass = error == EMFILE || error == ENFILE || error == ENOMEM || error == EIO;
   throw Error(may_pass ? ErrorCode::unavailable : ErrorCode::config, message);

@@ -10,6 +10,7 @@
 #include "core/job/first_load.hpp"
 #include "core/job/lifecycle.hpp"
 #include "core/job/recipe.hpp"
+#include "core/job/shared_cause.hpp"
 #include "core/job/table_record.hpp"
 #include "core/text.hpp"
 
@@ -100,8 +101,9 @@ Outcome run_job(const Job& job, JobHost& host) {
     host.run_command(job, command_of(job));
     return {.kind = Outcome::Kind::succeeded, .reason = "exited with 0"};
   } catch (const Error& error) {
-    return {
-        .reason = error.what(), .hint = error.hint(), .retryable = error.retryable(), .in_doubt = connected};
+    Outcome outcome = failure_of(error, job.config);
+    outcome.in_doubt = connected;
+    return outcome;
   } catch (const std::exception& error) {
     return {.reason = fmt::format("internal error: {}", error.what())};
   }

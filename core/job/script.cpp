@@ -47,7 +47,7 @@ Outcome run_script(const Work& work) {
       if (statements.size() == 1) throw;
       throw Error(error.code(),
                   fmt::format("the statement at line {} of the SQL: {}", statement.line, error.what()),
-                  error.hint());
+                  error.hint(), error.shared());
     }
   }
   check_overwrites(work, receipts);

@@ -32,7 +32,8 @@ struct Shard {
     try {
       return step();
     } catch (const Error& error) {
-      throw Error(error.code(), fmt::format("shard {}: {}", name, error.what()), error.hint());
+      throw Error(error.code(), fmt::format("shard {}: {}", name, error.what()), error.hint(),
+                  error.shared());
     }
   }
 

@@ -10,6 +10,8 @@ void reopen(Instance& instance, Instant now) {
   instance.marked_done = false;
   instance.again = false;
   instance.failures = 0;
+  instance.cause.clear();
+  instance.seen = false;
   instance.retry_at.reset();
   instance.unmet_since.reset();
 }
@@ -20,6 +22,8 @@ void close_instance(Instance& instance, State state, std::string reason, std::st
   instance.hint = std::move(hint);
   instance.changed_at = now;
   instance.retry_at.reset();
+  instance.cause.clear();
+  instance.seen = false;
   instance.unmet_since.reset();
   instance.ever_done = instance.ever_done || is_done(state);
   // After a failure the token stays, in case that try committed after all.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/config/scalars.hpp"
+#include "core/text.hpp"
 
 namespace daysync {
 namespace {
@@ -101,6 +102,11 @@ void Conditions::answer(const Question& question, const Outcome& outcome, Instan
 void Conditions::tell(Slot slot, const Question& question, const Outcome& outcome, Instant now) {
   Instance instance = board_.open(slot)->instance;
   const Instant since = std::min(instance.unmet_since.value_or(now), now);
+  // All that wait for one condition fail for one reason, on any date.
+  const std::string cause = outcome.cause.empty()
+                                ? fmt::format("wait_for on {} is not met: {}", question.connection,
+                                              trimmed(board_.node(slot).wait_for->sql))
+                                : outcome.cause;
   auto condition = Wait::Condition::given_up;
   if (outcome.kind == Outcome::Kind::succeeded) {
     condition = Wait::Condition::met;
@@ -108,10 +114,12 @@ void Conditions::tell(Slot slot, const Question& question, const Outcome& outcom
   } else if (is_refusal(outcome)) {
     failures_[slot] = {
         .reason = fmt::format("wait_for on {} failed: {}", question.connection, outcome.reason),
-        .hint = outcome.hint};
+        .hint = outcome.hint,
+        .cause = cause};
   } else if (const auto timeout = board_.node(slot).wait_for->timeout; now >= since + timeout) {
     failures_[slot] = {.reason = fmt::format("after {}, wait_for on {} still {}", duration_setting(timeout),
-                                             question.connection, unmet_reason(question, outcome))};
+                                             question.connection, unmet_reason(question, outcome)),
+                       .cause = cause};
   } else {
     condition = Wait::Condition::awaited;
     instance.unmet_since = since;

@@ -41,6 +41,7 @@ class InstanceStore {
   // In order of date.
   virtual std::vector<Instance> between(const std::string& node, DateRange dates, Filter filter) = 0;
   virtual std::vector<Instance> open_instances() = 0;
+  virtual std::vector<Instance> failed_instances() = 0;
   virtual void put(const Instance& instance) = 0;
   virtual void erase(const InstanceKey& key) = 0;
 

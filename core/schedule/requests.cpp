@@ -65,11 +65,19 @@ class RequestOpener {
 
   Submission open() {
     select();
+    return open({});
+  }
+
+  Submission open(std::set<Slot> also) {
+    selected_.merge(also);
     if (request_.rerun) add_consequences();
     for (const Slot slot : selected_) open_selected(slot);
     if (!request_.only) open_ancestors();
     open_later_dates_of_scripts();
     for (const Slot slot : opened_) result_.instances.push_back(board_.key(slot));
+    // A once node may have moved to an earlier date after it was opened.
+    std::erase_if(result_.instances,
+                  [&](const InstanceKey& key) { return board_.open(*board_.slot(key)) == nullptr; });
     return std::move(result_);
   }
 
@@ -116,7 +124,8 @@ class RequestOpener {
         if ((next == slot.node || !request_.only) && board_.find(later)) selected_.insert(later);
       }
       if (request_.only) continue;
-      const bool date_asked = slot.date >= request_.dates.first && slot.date <= request_.dates.last;
+      const bool date_asked =
+          !request_.failed && slot.date >= request_.dates.first && slot.date <= request_.dates.last;
       for (const NodeIndex index : node.children) {
         const Slot child{slot.date, index};
         const bool daily = board_.node(child).schedule.kind == Schedule::Kind::recurring;
@@ -144,7 +153,10 @@ class RequestOpener {
         return;
       }
     }
-    open_instance(slot, existing, {.named = named, .forced = forced, .afresh = request_.rerun || forced});
+    // A try that failed may have committed after all, which only its token can show.
+    const bool resumed = request_.failed && existing && existing->state != State::running;
+    open_instance(slot, existing,
+                  {.named = named, .forced = forced, .afresh = (request_.rerun || forced) && !resumed});
   }
 
   void open_ancestors() {
@@ -240,11 +252,25 @@ class RequestOpener {
 
 Submission open_request(Board& board, const RunRequest& request, Instant now) {
   validate(request, board.config(), now);
-  Submission submission = RequestOpener(board, request, now).open();
-  // A once node may have moved to an earlier date after it was opened.
-  std::erase_if(submission.instances,
-                [&](const InstanceKey& key) { return board.open(*board.slot(key)) == nullptr; });
-  return submission;
+  return RequestOpener(board, request, now).open();
+}
+
+Submission open_failed(Board& board, const RunRequest& request, const Obstacles& obstacles, Instant now) {
+  if (request.force) {
+    throw Error(ErrorCode::usage, "--failed forces nothing", "rerun the node by name and date with --force");
+  }
+  if (request.dates != all_dates) validate(request, board.config(), now);
+  std::set<NodeIndex> named;
+  for (const auto& name : request.nodes) named.insert(board.config().index_of(name));
+  for (const auto& name : request.matched) named.insert(board.config().index_of(name));
+  std::vector<Slot> failed = obstacles.failed();
+  std::erase_if(failed, [&](Slot slot) {
+    return slot.date < request.dates.first || slot.date > request.dates.last ||
+           (!named.empty() && !named.contains(slot.node));
+  });
+  std::set<Slot> slots = request.only ? std::set<Slot>{} : obstacles.held_back_by(failed);
+  slots.insert(failed.begin(), failed.end());
+  return RequestOpener(board, request, now).open(std::move(slots));
 }
 
 void open_ancestors_of(Board& board, Slot slot, Instant now) {

@@ -12,6 +12,7 @@
 #include "core/schedule/capacity.hpp"
 #include "core/schedule/conditions.hpp"
 #include "core/schedule/corrections.hpp"
+#include "core/schedule/obstacles.hpp"
 #include "core/schedule/once.hpp"
 #include "core/schedule/precedents.hpp"
 #include "core/schedule/readiness.hpp"
@@ -92,6 +93,10 @@ class Scheduler::Parts {
     if (outcome.kind == Outcome::Kind::succeeded) {
       instance.rows = outcome.rows;
       instance.late = std::ranges::any_of(outcome.receipts, &Receipt::late);
+    }
+    if (outcome.kind == Outcome::Kind::failed || outcome.kind == Outcome::Kind::blocked) {
+      instance.cause = outcome.cause.empty() ? own_cause(instance.key.node, outcome.reason) : outcome.cause;
+      instance.seen = outcome.seen && !instance.scheduled;
     }
     if (outcome.kind == Outcome::Kind::failed && ++instance.failures <= instance.retries &&
         outcome.retryable && slot) {
@@ -181,9 +186,14 @@ class Scheduler::Parts {
       judged = Readiness(board, calendar, now).wait_for(*wait.on);
     }
     if (judged.kind == Verdict::Kind::run) judged.reason = capacity.obstacle(slot).value_or("about to start");
+    if (is_blocked(*found) && judged.hint == found->hint) judged.wait.on = origin_of_gap(board, slot);
     found->reason = judged.reason;
     found->hint = judged.hint;
     return {*std::move(found), judged.wait.on};
+  }
+
+  Obstacles obstacles(Instant now) const {
+    return {board, [&](Slot slot) { return explain(slot, now); }};
   }
 
   Slot slot_of(const InstanceKey& key) const { return {key.date, board.config().index_of(key.node)}; }
@@ -317,7 +327,8 @@ void Scheduler::end_restoring(const std::string& connection) {
 }
 
 Submission Scheduler::submit(const RunRequest& request, Instant now) {
-  Submission submission = open_request(parts_->board, request, now);
+  Submission submission = request.failed ? open_failed(parts_->board, request, parts_->obstacles(now), now)
+                                         : open_request(parts_->board, request, now);
   parts_->conditions.forget_answers();  // whoever asks now expects the servers' present state to count
   return submission;
 }
@@ -395,6 +406,10 @@ std::vector<Instance> Scheduler::why(const InstanceKey& key, Instant now) const 
     slot = next;
   }
   return chain;
+}
+
+std::vector<RootCause> Scheduler::root_causes(Instant now) const {
+  return parts_->obstacles(now).root_causes();
 }
 
 std::vector<Notice> Scheduler::notices() const {

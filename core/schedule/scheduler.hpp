@@ -11,6 +11,7 @@
 #include "core/job/precedents.hpp"
 #include "core/job/question.hpp"
 #include "core/schedule/instance_store.hpp"
+#include "core/schedule/root_cause.hpp"
 
 namespace daysync {
 
@@ -22,6 +23,7 @@ struct RunRequest {
   bool force = false;
   int retries = 0;
   std::vector<std::string> matched;  // by a pattern; they are taken as they would be among all
+  bool failed = false;  // a rerun of only what has failed on those dates, and what that holds back
 };
 
 // What a request came to.
@@ -43,6 +45,7 @@ struct Notice {
   std::string node;
   std::string message;
   std::string hint;
+  std::string cause;  // an Outcome's, if it comes of a fault that runs may share
 };
 
 // Decides what runs and when, and can say why. Events and a time go in; it reads no clock, starts no process
@@ -93,6 +96,8 @@ class Scheduler {
   Instance inspect(const InstanceKey& key, Instant now) const;
   // The instance, then what it waits for, and so on down to the cause.
   std::vector<Instance> why(const InstanceKey& key, Instant now) const;
+  // All that keeps any instance from ending well, the widest first.
+  std::vector<RootCause> root_causes(Instant now) const;
   std::vector<Notice> notices() const;
 
  private:

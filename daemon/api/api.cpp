@@ -9,6 +9,7 @@
 #include "daemon/api/log_query.hpp"
 #include "daemon/api/orders.hpp"
 #include "daemon/api/queries.hpp"
+#include "daemon/api/test_alert.hpp"
 
 namespace daysync {
 namespace {
@@ -52,6 +53,10 @@ void answer_reload(const ApiCall& call) {
       true);
 }
 
+void answer_test_alert(const ApiCall& call) {
+  order_test_alert(call.engine, call.request, call.reply);
+}
+
 void answer_cancel(const ApiCall& call) {
   order_cancel(call.engine, call.request, call.reply);
 }
@@ -70,6 +75,7 @@ constexpr auto api_commands = std::to_array<ApiCommand>({
     {"resume", Access::edit, answer_at_once<order_recurrence, Recurrence::normal>},
     {"cancel", Access::edit, answer_cancel},
     {"mark-done", Access::edit, answer_at_once<order_mark_done>},
+    {"test-alert", Access::edit, answer_test_alert},
     {"reload", Access::daemon, answer_reload},
 });
 

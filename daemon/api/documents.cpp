@@ -7,9 +7,7 @@
 #include <algorithm>
 
 namespace daysync {
-namespace {
 
-// RFC 3339, in the business zone.
 Json time_document(std::optional<Instant> instant, const Zone& zone) {
   if (!instant) return nullptr;
   std::string text = zone.wall_clock(std::chrono::floor<std::chrono::seconds>(*instant));
@@ -18,8 +16,6 @@ Json time_document(std::optional<Instant> instant, const Zone& zone) {
   return fmt::format("{}{}{:02}:{:02}", text, minutes < 0 ? '-' : '+', std::abs(minutes) / 60,
                      std::abs(minutes) % 60);
 }
-
-}  // namespace
 
 Json error_document(const Error& error) {
   return {{"ok", false},
@@ -103,6 +99,7 @@ Json stale_config_notices(const Engine& engine) {
 Json status_notices(const Engine& engine) {
   Json notices = stale_config_notices(engine);
   for (const Notice& notice : engine.notices()) notices.push_back(notice_document(notice));
+  for (const Notice& notice : engine.alerting().notices()) notices.push_back(notice_document(notice));
   if (engine.role() == Engine::Role::reading && !engine.history().runs().running().empty()) {
     notices.push_back(
         notice_document({.message = "daysync died during the runs that are shown as running",

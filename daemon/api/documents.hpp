@@ -10,6 +10,7 @@
 namespace daysync {
 
 // The parts that several replies share. docs/commands.md describes them.
+Json time_document(std::optional<Instant> instant, const Zone& zone);  // RFC 3339, in the business zone
 Json error_document(const Error& error);
 Json problems_document(const std::vector<ConfigProblem>& problems, const std::string& hint = {});
 Json instance_document(const Instance& instance, const Engine& engine);

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "core/schedule/board.hpp"
 #include "daemon/api/arguments.hpp"
 #include "daemon/api/documents.hpp"
 #include "daemon/api/pattern_targets.hpp"
@@ -101,21 +102,26 @@ Json reload_file(Engine& engine) {
 }  // namespace
 
 Submission order_run(Engine& engine, const Json& request, bool rerun, const std::shared_ptr<Reply>& reply) {
-  const Arguments arguments(request, engine.config(),
-                            {"date", "to", "nodes", "only", "force", "retries", "wait", "progress", "pulse"});
+  const Arguments arguments(
+      request, engine.config(),
+      {"date", "to", "nodes", "only", "force", "retries", "wait", "progress", "pulse", "failed", "watched"});
   const std::optional<BizDate> last = arguments.date("to");
   if (last && !arguments.date("date")) throw Error(ErrorCode::usage, "--to needs --date, the first date");
   const BizDate first = arguments.date("date").value_or(arguments.yesterday());
+  const bool failed = arguments.flag("failed");
+  if (failed && !rerun) throw Error(ErrorCode::usage, "only rerun takes --failed", "daysync rerun --failed");
   RunRequest run_request{
-      .dates = {.first = first, .last = last.value_or(first)},
+      .dates = failed && !arguments.date("date") ? all_dates : DateRange{first, last.value_or(first)},
       .rerun = rerun,
       .only = arguments.flag("only"),
       .force = arguments.flag("force"),
-      .retries = static_cast<int>(arguments.number("retries", 0, most_retries).value_or(0))};
+      .retries = static_cast<int>(arguments.number("retries", 0, most_retries).value_or(0)),
+      .failed = failed};
   const std::set<std::string> named = arguments.named();
   for (std::string& node : arguments.nodes())
     (named.contains(node) ? run_request.nodes : run_request.matched).push_back(std::move(node));
   const bool wait = arguments.flag("wait", true);
+  const bool watched = arguments.flag("watched");
   const bool pulse = wait && arguments.flag("pulse");
   const bool progress = wait && (arguments.flag("progress") || pulse);
   if (!wait && !engine.is_daemon()) {
@@ -128,6 +134,7 @@ Submission order_run(Engine& engine, const Json& request, bool rerun, const std:
   const auto watch = std::make_shared<SubmissionWatch>(engine, submission, reply, progress);
   if (wait) {
     if (pulse) watch->keep_pulsing();
+    if (watched) watch->show_to_a_person();
     engine.observe(watch);
   } else {
     Json document = watch->result();

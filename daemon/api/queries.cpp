@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "daemon/api/arguments.hpp"
+#include "daemon/api/cause_documents.hpp"
 #include "daemon/api/documents.hpp"
 #include "daemon/api/grid.hpp"
 
@@ -77,6 +78,20 @@ Json parked_nodes(const Engine& engine) {
   return parked;
 }
 
+Json list_root_causes(const Engine& engine, std::optional<BizDate> date) {
+  Json causes = Json::array();
+  for (const RootCause& cause : engine.scheduler().root_causes(wall_time())) {
+    if (!date || std::ranges::count(cause.reach(), *date, &InstanceKey::date) > 0) {
+      causes.push_back(cause_document(cause));
+    }
+  }
+  return {{"ok", true},
+          {"daemon", daemon_document(engine)},
+          {"instances", Json::array()},
+          {"causes", std::move(causes)},
+          {"notices", status_notices(engine)}};
+}
+
 }  // namespace
 
 Json query_status(const Engine& engine, const Json& request) {
@@ -119,7 +134,13 @@ Json query_status(const Engine& engine, const Json& request) {
                 {"more", more},
                 {"recurrences", parked_nodes(engine)},
                 {"notices", status_notices(engine)}};
-  if (!grid.is_null()) document["grid"] = std::move(grid);
+  if (grid.is_null()) return document;
+  document["grid"] = std::move(grid);
+  std::vector<InstanceKey> unfinished;
+  for (const Standing& standing : standings) {
+    if (!ended_well(standing.state)) unfinished.push_back(standing.key);
+  }
+  document["causes"] = causes_behind(unfinished, engine.scheduler(), now);
   return document;
 }
 
@@ -161,6 +182,7 @@ Json query_history(const Engine& engine, const Json& request) {
 
 Json query_why(const Engine& engine, const Json& request) {
   const Arguments arguments(request, engine.config(), {"nodes", "date"});
+  if (arguments.names().empty()) return list_root_causes(engine, arguments.date("date"));
   InstanceKey key{.node = arguments.one_node(), .date = arguments.yesterday()};
   if (const auto date = arguments.date("date")) {
     key.date = *date;
@@ -169,13 +191,17 @@ Json query_why(const Engine& engine, const Json& request) {
              latest && !ended_well(latest->state)) {
     key = latest->key;
   }
+  const Instant now = wall_time();
   Json chain = Json::array();
-  for (const Instance& instance : engine.scheduler().why(key, wall_time())) {
+  std::vector<InstanceKey> links;
+  for (const Instance& instance : engine.scheduler().why(key, now)) {
     chain.push_back(instance_document(instance, engine));
+    links.push_back(instance.key);
   }
   return {{"ok", true},
           {"daemon", daemon_document(engine)},
           {"instances", std::move(chain)},
+          {"causes", causes_behind(links, engine.scheduler(), now)},
           {"notices", status_notices(engine)}};
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "daemon/api/cause_documents.hpp"
 #include "daemon/api/documents.hpp"
 
 namespace daysync {
@@ -52,7 +53,7 @@ bool SubmissionWatch::on_event() {
 
 Json SubmissionWatch::result() const {
   const Instant now = wall_time();
-  bool ok = true;
+  std::vector<InstanceKey> unfinished;
   Json instances = Json::array();
   for (const InstanceKey& key : submission_.instances) {
     const Instance instance =
@@ -60,13 +61,14 @@ Json SubmissionWatch::result() const {
             ? engine_.scheduler().inspect(key, now)
             : engine_.history().instances().find(key).value_or(
                   Instance{.key = key, .state = State::cancelled, .reason = "it left the configuration"});
-    ok = ok && ended_well(instance.state);
+    if (!ended_well(instance.state)) unfinished.push_back(instance.key);
     instances.push_back(instance_document(instance, engine_));
   }
   Json left_alone = Json::array();
   for (const Instance& instance : submission_.left_alone)
     left_alone.push_back(instance_document(instance, engine_));
-  return {{"ok", ok},
+  return {{"ok", unfinished.empty()},
+          {"causes", causes_behind(unfinished, engine_.scheduler(), now)},
           {"instances", std::move(instances)},
           {"left_alone", std::move(left_alone)},
           {"notices", with_table_remarks(stale_config_notices(engine_), engine_.config())}};

@@ -20,6 +20,8 @@ class SubmissionWatch final : public EngineObserver {
   bool on_event() override;
   // Also sends a Pulse as progress, twice a second.
   void keep_pulsing();
+  bool shows(const InstanceKey& key) const override { return shown_.contains(key) && !reply_->abandoned(); }
+  void show_to_a_person() { shown_.insert(submission_.instances.begin(), submission_.instances.end()); }
   // How things stand now.
   Json result() const;
 
@@ -32,6 +34,7 @@ class SubmissionWatch final : public EngineObserver {
   std::set<InstanceKey> reported_;  // empty if no progress is wanted
   Pulse pulse_{engine_, submission_.instances};
   EventLoop::Subscription next_pulse_;
+  std::set<InstanceKey> shown_;
   std::size_t witness_ = 0;  // the instance that could go on at the last look
 };
 

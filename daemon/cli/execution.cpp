@@ -39,6 +39,10 @@ void explain_interruption(int number) {
 
 // With the arguments that suit a person who reads the reply.
 Invocation for_its_reader(Invocation invocation) {
+  // Under cron or in a script, nobody sees a failure unless an alert tells of it.
+  if (access_for(invocation.command) == Access::run && ::isatty(STDERR_FILENO) != 0) {
+    invocation.arguments["watched"] = true;
+  }
   if (invocation.json) return invocation;
   if (access_for(invocation.command) == Access::run) invocation.arguments["pulse"] = true;
   if (invocation.command != "status") return invocation;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "daemon/api/api.hpp"
+#include "daemon/api/documents.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/system/service_log.hpp"
 #include "daemon/system/systemd.hpp"
@@ -83,6 +84,9 @@ std::optional<Json> run_in_foreground(const std::shared_ptr<const Config>& confi
   });
   Server server(loop, folder, api);
   Json document = await_reply(loop, api, invocation, progress);
+  loop.run_until([&] { return engine->stopping() || engine->alerting().settled(); });
+  for (const Notice& notice : engine->alerting().notices())
+    document["notices"].push_back(notice_document(notice));
   engine->stop();
   loop.run_until([&] { return engine->stopped(); });
   server.close();

@@ -10,8 +10,6 @@ namespace daysync {
 std::string instance_table(const Json& instances);
 // The command for each that has failed or waits.
 std::string advice_on_trouble(const Json& instances);
-// The same for any number of instances: a few lines for each cause, with failures last.
-std::string trouble_by_cause(const Json& instances);
 // How a `run` or `rerun` came out. What needs a look comes last, where a terminal leaves it in sight.
 std::string render_run(const Json& document);
 

@@ -40,6 +40,10 @@ std::vector<OptionSpec> run_options(bool rerun) {
       value_option("--retries", "retries", "N",
                    "Tries after the first, for faults that may pass. Default: 0"),
       negative_flag("--no-wait", "wait", "Hand the runs to the daemon, and return")};
+  if (rerun) {
+    options.push_back(
+        {"--failed", "failed", "Only what failed, and what it held back. Without --date, on any date"});
+  }
   return options;
 }
 
@@ -74,7 +78,8 @@ const std::vector<CommandSpec>& command_specs() {
       {"run", "Run what has not yet succeeded on some dates, with its unfinished ancestors",
        run_options(false), "daysync run --date yesterday\n  daysync run --date 20161101 --to 20161114 oplog"},
       {"rerun", "Run again, with descendants and the later dates that build on it", run_options(true),
-       "daysync rerun --date 20161114 users\n  daysync rerun --date 20161113 --only --force users"},
+       "daysync rerun --failed\n  daysync rerun --date 20161114 users\n  daysync rerun --date 20161113 "
+       "--only --force users"},
       {"status",
        "Show how each node stands, as a grid of nodes by dates",
        {nodes_option("Default: all"), date_option("List this date, with each node's reason"),
@@ -95,10 +100,10 @@ const std::vector<CommandSpec>& command_specs() {
         {"-f,--follow", "follow", "Go on printing until the run ends"}},
        "daysync logs users --date 20161114\n  daysync logs --follow users\n  daysync logs --run 42"},
       {"why",
-       "Explain why a node has not run, down to the cause",
-       {nodes_option("The node"),
+       "List the root causes of what is wrong, or follow one node down to its own",
+       {nodes_option("The node. Default: list every root cause"),
         date_option("Default: its latest date if that is unfinished, else yesterday")},
-       "daysync why report --date 20161114"},
+       "daysync why\n  daysync why report --date 20161114"},
       {"check",
        "Validate the configuration",
        {{"--connect", "connect", "Also prove logins, grants, columns, keys and types, changing nothing"}},
@@ -135,6 +140,10 @@ const std::vector<CommandSpec>& command_specs() {
        {nodes_option("The nodes"), date_option("Default: yesterday"),
         value_option("--reason", "reason", "TEXT", "Why, for the history")},
        "daysync mark-done users --date 20161114 --reason 'loaded from the backup'"},
+      {"test-alert",
+       "Send a test message to the alert channels, and say how each answered",
+       {value_option("--channel", "channel", "NAME", "Default: all")},
+       "daysync test-alert --channel ops"},
       {"reload", "Make the daemon reread its file; a bad one changes nothing", {}, "daysync reload"},
       {"import",
        "Write a new configuration, ./daysync.yaml or -c FILE, from DataX and DataWorks jobs",

@@ -12,6 +12,7 @@
 #include "daemon/cli/document_text.hpp"
 #include "daemon/cli/grid_text.hpp"
 #include "daemon/cli/instances_text.hpp"
+#include "daemon/cli/cause_text.hpp"
 #include "daemon/cli/table.hpp"
 #include "daemon/cli/verification_text.hpp"
 #include "daemon/import/import.hpp"
@@ -36,7 +37,7 @@ std::string below_grid(const Json& document) {
   const BizDate last = *BizDate::parse(grid.at("dates").back().get<std::string>());
   const bool behind = last + 1 < *BizDate::parse(field(grid, "today"));
   return paragraphs({document.at("more").get<bool>() ? counts_line(document.at("counts")) : "",
-                     trouble_by_cause(document.at("instances")),
+                     chief_causes_text(document.at("causes")),
                      (behind ? fmt::format("No date after {} has run.\n", last.compact()) : "") +
                          daemon_line(document.at("daemon"))});
 }
@@ -80,15 +81,18 @@ std::string render_logs(const Json& document) {
 }
 
 std::string render_why(const Json& document) {
+  const std::string causes = causes_text(document.at("causes"));
+  if (document.at("instances").empty())
+    return causes.empty() ? "Nothing has failed, and nothing is held back.\n" : causes;
   std::string text;
   for (const Json& instance : document.at("instances")) {
     const std::string_view indent = text.empty() ? "" : "  ";
     text += fmt::format("{}{} ({}): {}\n", indent, key_of(instance), field(instance, "state"),
                         field(instance, "reason"));
-    text += hint_line(instance, fmt::format("{}  ", indent));
+    if (causes.empty()) text += hint_line(instance, fmt::format("{}  ", indent));
   }
   const bool waits = document.at("instances").at(0).at("state") == "waiting";
-  return paragraphs({text, waits ? daemon_line(document.at("daemon")) : ""});
+  return paragraphs({text, causes, waits ? daemon_line(document.at("daemon")) : ""});
 }
 
 std::string render_check(const Json& document) {
@@ -167,6 +171,17 @@ std::string render_recurrence(const Json& document) {
   return text;
 }
 
+std::string render_alert_test(const Json& document) {
+  std::string text;
+  for (const auto& item : document.at("channels").items()) {
+    const Json& answer = item.value();
+    text +=
+        fmt::format("{}: {}\n{}", item.key(), answer.at("ok").get<bool>() ? "sent" : field(answer, "reason"),
+                    hint_line(answer, "  "));
+  }
+  return text;
+}
+
 std::string render_result(const Invocation& invocation, const Json& document) {
   const std::string& command = invocation.command;
   if (command == "help") return invocation.text;
@@ -180,6 +195,7 @@ std::string render_result(const Invocation& invocation, const Json& document) {
   if (command == "why") return render_why(document);
   if (command == "init")
     return fmt::format("{}\n\nNext:\n{}\n", field(document, "message"), field(document, "hint"));
+  if (command == "test-alert") return render_alert_test(document);
   if (command == "check") return render_check(document);
   if (command == "import") return render_import(document);
   if (command == "plan") return render_plan(document);
@@ -240,7 +256,7 @@ Rendering render_reply(const Invocation& invocation, const Json& document) {
 }
 
 void add_config_option(Json& document, const std::string& file) {
-  static const std::set<std::string> advisory{"hint", "reason", "message", "warnings"};
+  static const std::set<std::string> advisory{"hint", "reason", "mend", "message", "warnings"};
   const std::string option = " -c " + shell_word(file);
   for (const auto& item : document.items()) {
     Json& value = item.value();

@@ -30,7 +30,9 @@ Engine::Engine(EventLoop& loop, std::shared_ptr<const Config> config, std::uniqu
       turn_lock_(std::move(turn_lock)),
       history_(std::move(history)),
       scheduler_(config_, history_->instances(), scheduler_mode(role)),
-      alarm_(loop, [this] { handle(no_change); }) {
+      alarm_(loop, [this] { handle(no_change); }),
+      alerting_(*this, site(), scheduler_mode(role),
+                [this](const auto& write) { handle([&](Scheduler&, Instant) { write(); }); }) {
   if (role_ == Role::reading) return;
   change([this](Scheduler&, Instant) {
     adopt_orphans();
@@ -72,6 +74,7 @@ void Engine::reconfigure(std::shared_ptr<const Config> config) {
     config_ = std::move(config);
     configured_at_ = now;
     scheduler.reconfigure(config_);
+    alerting_.reconfigure();
     read_ledgers();
     discovery_.restart();
   });
@@ -101,7 +104,8 @@ std::vector<Notice> Engine::notices() const {
     if (reading != readings_.end()) cause = reading->second.failure().value_or(cause);
     notices.push_back(
         {.message = cause.reason + "; until they are, nothing writes there and the history may lack runs",
-         .hint = cause.hint});
+         .hint = cause.hint,
+         .cause = cause.cause});
   }
   return notices;
 }
@@ -130,7 +134,9 @@ std::optional<Error> Engine::handle(const Change& event, ActiveRun* concluded) {
       }
       if (role_ == Role::scheduling && !stopping_) discovery_.prompt(now);
       if (may_start_runs()) starts = record_starts(now);
+      if (may_start_runs()) alerting_.decide(!starts.empty() || !active_.empty(), now);
       transaction.commit();
+      if (may_start_runs()) alerting_.deliver();
       if (may_start_runs()) questions = scheduler_.questions(now);
       alarm_.set(may_start_runs() ? scheduler_.next_wakeup() : std::nullopt);
     }
@@ -240,7 +246,9 @@ void Engine::conclude_run(const InstanceKey& key, const Outcome& outcome) {
   handle(
       [&](Scheduler& scheduler, Instant now) {
         history_->runs().end(run.id, outcome, now);
-        scheduler.finish(key, outcome, now);
+        Outcome ended = outcome;
+        ended.seen = std::ranges::any_of(observers_, [&](const auto& one) { return one->shows(key); });
+        scheduler.finish(key, ended, now);
       },
       &concluded.mapped());
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/schedule/scheduler.hpp"
+#include "daemon/alerts/alerting.hpp"
 #include "daemon/engine/active_run.hpp"
 #include "daemon/engine/asker.hpp"
 #include "daemon/engine/ledger_reading.hpp"
@@ -28,6 +29,8 @@ class EngineObserver {
   virtual void on_run(const Run& run) = 0;
   // After each event. False: call me no more.
   virtual bool on_event() = 0;
+  // Whether it shows how this instance ends to a person at a terminal.
+  virtual bool shows(const InstanceKey& /*key*/) const { return false; }
 };
 
 // Owns the scheduler, and carries out its decisions. Each event is one transaction of the history, committed
@@ -71,6 +74,8 @@ class Engine {
   const StateFolder& folder() const { return folder_; }
   History& history() const { return *history_; }
   const Scheduler& scheduler() const { return scheduler_; }
+  Alerting& alerting() { return alerting_; }
+  const Alerting& alerting() const { return alerting_; }
   std::size_t running_count() const { return active_.size(); }
   const Run* running(const InstanceKey& key) const;  // with its rows so far
   std::vector<Notice> notices() const;
@@ -128,6 +133,7 @@ class Engine {
   EventLoop::Subscription releasing_;
   bool stopping_ = false;
   std::optional<Error> failure_;
+  Alerting alerting_;
 };
 
 }  // namespace daysync

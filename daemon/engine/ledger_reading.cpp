@@ -55,7 +55,9 @@ void LedgerReading::conclude(const WorkerEnd& ended) {
     failure_ = {
         .reason = fmt::format("cannot read the receipts in {}: {}", connection_.name(), outcome.reason),
         .hint = outcome.hint,
-        .retryable = true};
+        .retryable = true,
+        .cause = outcome.cause.empty() ? fmt::format("the receipts in {} cannot be read", connection_.name())
+                                       : outcome.cause};
     retry_ = site_.loop.after(backoff_, [this] { attempt(); });
     backoff_ = std::min(backoff_ * 2, longest_ledger_backoff);
   }

@@ -22,6 +22,7 @@ CREATE TABLE instances (
   provisional INTEGER NOT NULL, late INTEGER NOT NULL, marked_done INTEGER NOT NULL, ever_done INTEGER NOT NULL,
   scheduled INTEGER NOT NULL, named INTEGER NOT NULL, forced INTEGER NOT NULL, again INTEGER NOT NULL,
   retries INTEGER NOT NULL, failures INTEGER NOT NULL, retry_at INTEGER, token TEXT NOT NULL, unmet_since INTEGER,
+  cause TEXT NOT NULL, seen INTEGER NOT NULL,
   PRIMARY KEY (day, node)) WITHOUT ROWID;
 CREATE INDEX instances_by_node ON instances (node, day);
 CREATE INDEX marked_instances ON instances (node, day) WHERE marked_done;
@@ -48,6 +49,14 @@ CREATE TABLE receipts (
 
 CREATE TABLE pruning (greatest_removed INTEGER NOT NULL, reached_time INTEGER NOT NULL, reached_id INTEGER NOT NULL);
 INSERT INTO pruning VALUES (0, 0, 0);
+
+CREATE TABLE alert_memory (last_incident INTEGER NOT NULL, deadlines_checked_at INTEGER);
+CREATE TABLE incidents (
+  id INTEGER PRIMARY KEY, cause TEXT NOT NULL, title TEXT NOT NULL, struck TEXT NOT NULL, held TEXT NOT NULL,
+  last_struck_at INTEGER NOT NULL, mended INTEGER NOT NULL);
+CREATE TABLE alert_queue (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, channel TEXT NOT NULL, document TEXT NOT NULL, queued_at INTEGER NOT NULL,
+  failures INTEGER NOT NULL, error TEXT NOT NULL, hint TEXT NOT NULL);
 
 CREATE TABLE ledgers_read (connection TEXT PRIMARY KEY, address TEXT NOT NULL) WITHOUT ROWID;
 )";

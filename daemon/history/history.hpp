@@ -6,6 +6,7 @@
 
 #include "connectors/sqlite/database.hpp"
 #include "core/config/config.hpp"
+#include "daemon/history/alert_table.hpp"
 #include "daemon/history/instance_table.hpp"
 #include "daemon/history/run_table.hpp"
 
@@ -26,6 +27,7 @@ class History {
   sqlite::Statement hold_snapshot() const;
   InstanceTable& instances() { return instances_; }
   RunTable& runs() { return runs_; }
+  AlertTable& alerts() { return alerts_; }
 
   // By where the connection leads, so that a new URL under an old name is read too.
   bool has_read_receipts(const Connection& connection) const;
@@ -35,6 +37,7 @@ class History {
   std::unique_ptr<sqlite::Database> database_;
   InstanceTable instances_;
   RunTable runs_;
+  AlertTable alerts_{*database_};
 };
 
 }  // namespace daysync

@@ -30,7 +30,9 @@ Instance read_instance(const sqlite::Statement& row) {
           .failures = fields.count(),
           .retry_at = fields.optional(&FieldReader::instant),
           .token = fields.text(),
-          .unmet_since = fields.optional(&FieldReader::instant)};
+          .unmet_since = fields.optional(&FieldReader::instant),
+          .cause = fields.text(),
+          .seen = fields.flag()};
 }
 
 std::vector<Instance> read_instances(sqlite::Statement& query) {
@@ -83,7 +85,7 @@ InstanceTable::InstanceTable(const sqlite::Database& database)
       cells_(database.prepare(
           "SELECT node, day, state, row_count FROM instances WHERE day BETWEEN ? AND ? ORDER BY day")),
       latest_date_(database.prepare("SELECT max(day) FROM instances WHERE day <= ?")),
-      put_(database.prepare("REPLACE INTO instances VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
+      put_(database.prepare("REPLACE INTO instances VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
       erase_(database.prepare("DELETE FROM instances WHERE node = ? AND day = ?")),
       memories_(database.prepare("SELECT * FROM nodes")),
       put_memory_(database.prepare("REPLACE INTO nodes VALUES (?,?,?,?,?,?)")) {}
@@ -145,7 +147,7 @@ void InstanceTable::put(const Instance& instance) {
   fields.flag(instance.provisional).flag(instance.late).flag(instance.marked_done).flag(instance.ever_done);
   fields.flag(instance.scheduled).flag(instance.named).flag(instance.forced).flag(instance.again);
   fields.number(instance.retries).number(instance.failures).number(instance.retry_at).text(instance.token);
-  fields.number(instance.unmet_since).run();
+  fields.number(instance.unmet_since).text(instance.cause).flag(instance.seen).run();
 }
 
 void InstanceTable::erase(const InstanceKey& key) {

@@ -24,13 +24,13 @@ class InstanceTable final : public InstanceStore {
   std::optional<Instance> last_before(const std::string& node, BizDate date, Filter filter) override;
   std::vector<Instance> between(const std::string& node, DateRange dates, Filter filter) override;
   std::vector<Instance> open_instances() override;
+  std::vector<Instance> failed_instances() override;
   void put(const Instance& instance) override;
   void erase(const InstanceKey& key) override;
   std::map<std::string, NodeMemory> node_memories() override;
   void put(const std::string& node, const NodeMemory& memory) override;
   std::string new_token() override;
 
-  std::vector<Instance> failed_instances();
   std::unordered_map<std::string, State> states_on(BizDate date);  // by node
   // Every instance of those dates, by date.
   void visit(DateRange dates, const std::function<void(const Cell&)>& take);

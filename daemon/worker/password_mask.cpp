@@ -9,9 +9,9 @@
 namespace daysync {
 namespace {
 
-std::string readable_password(const Connection& connection) {
+std::string if_readable(const std::function<std::string()>& read) {
   try {
-    return connection.endpoint_with_password().password.value_or("");
+    return read();
   } catch (const Error&) {
     return "";  // what this process cannot read, it cannot leak
   }
@@ -44,9 +44,14 @@ std::string without_password(std::string_view text, std::string_view password) {
 
 PasswordMask::PasswordMask(const Config& config) {
   for (const auto& [name, connection] : config.connections) {
-    std::string password = readable_password(connection);
-    if (!password.empty()) passwords_.push_back(std::move(password));
+    passwords_.push_back(
+        if_readable([&kept = connection] { return kept.endpoint_with_password().password.value_or(""); }));
   }
+  for (const AlertChannel& channel : config.alerts) {
+    passwords_.push_back(if_readable([&] { return channel.read_url(); }));
+    passwords_.push_back(if_readable([&] { return channel.read_secret(); }));
+  }
+  std::erase(passwords_, "");
   std::ranges::sort(passwords_, std::greater{}, [](const std::string& text) { return text.size(); });
 }
 

@@ -8,7 +8,8 @@
 
 namespace daysync {
 
-// Hides the connections' passwords in text that daysync did not write, such as a command's output.
+// Hides the connections' passwords and the alert channels' secrets in text that daysync did not write, such
+// as a command's output.
 class PasswordMask {
  public:
   explicit PasswordMask(const Config& config);

@@ -42,10 +42,18 @@ Session& ProcessHost::session(Sessions<Session>& sessions, Open open, const Conn
                               const SessionTime& time) {
   if (const auto found = sessions.find(connection.name()); found != sessions.end()) return *found->second;
   refuse_own_history(connection, config_);
-  auto opened =
-      open(connection.endpoint_with_password(), time, [this, &connection](std::string_view statement) {
-        log(fmt::format("{}> {}", connection.name(), statement));
-      });
+  std::unique_ptr<Session> opened;
+  try {
+    opened = open(connection.endpoint_with_password(), time, [this, &connection](std::string_view statement) {
+      log(fmt::format("{}> {}", connection.name(), statement));
+    });
+  } catch (const Error& error) {
+    if (error.shared().kind != SharedFault::Kind::none) throw;
+    // Nothing of the node has been sent yet, so any other would fail alike.
+    throw Error(
+        error.code(), error.what(), error.hint(),
+        {error.retryable() ? SharedFault::Kind::unreachable : SharedFault::Kind::refused, connection.name()});
+  }
   const std::scoped_lock lock(mutex_);
   if (stopping_) throw Error(ErrorCode::unavailable, "the run was stopped");
   return *sessions.emplace(connection.name(), std::move(opened)).first->second;
@@ -66,10 +74,20 @@ Warehouse& ProcessHost::warehouse(const Connection& connection, const SessionTim
 }
 
 void ProcessHost::run_command(const Job& job, const std::string& command) {
+  run_shell(
+      {.command = command,
+       .directory = job.node.directory,
+       .variables = {{"DAYSYNC_BIZDATE", job.date.compact()},
+                     {"DAYSYNC_NODE", job.node.name},
+                     {"DAYSYNC_RUN", std::to_string(job.run)}},
+       .hint = fmt::format("daysync logs --date {} {}", job.date.compact(), shell_word(job.node.name))});
+}
+
+void ProcessHost::run_shell(const ShellCall& call) {
   set_command_running(true);
   try {
     if (stopping_) throw Error(ErrorCode::unavailable, "the run was stopped");
-    run_shell_command(job, command, log_, mask_, stopping_);
+    run_shell_command(call, config_, log_, mask_, stopping_);
   } catch (const Error&) {
     set_command_running(false);
     throw;

@@ -12,6 +12,7 @@
 #include "daemon/history/run_log.hpp"
 #include "daemon/worker/password_mask.hpp"
 #include "daemon/worker/report.hpp"
+#include "daemon/worker/shell_command.hpp"
 
 namespace daysync {
 
@@ -31,6 +32,7 @@ class ProcessHost final : public JobHost {
   void progress(std::int64_t rows) override;
   std::filesystem::path scratch_directory() override { return config_.state_dir; }
 
+  void run_shell(const ShellCall& call);
   void send_receipt(const Receipt& receipt);
   // Unless stop() came first, when the outcome would only be its echo. Then closes the sessions,
   // but with `may_linger` keeps those that can serve another run, and is true if there are any.

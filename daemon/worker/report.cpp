@@ -29,7 +29,9 @@ Outcome decode_outcome(const Json& json) {
                   .hint = json.at("hint"),
                   .retryable = json.at("retryable"),
                   .in_doubt = json.at("in_doubt"),
-                  .rows = decode_rows(json.at("rows"))};
+                  .rows = decode_rows(json.at("rows")),
+                  .cause = json.at("cause"),
+                  .retry_after = std::chrono::seconds(json.at("retry_after").get<std::int64_t>())};
   decode_receipts(json.at("receipts"), outcome.receipts);
   return outcome;
 }
@@ -59,10 +61,6 @@ std::string_view to_string(Outcome::Kind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
-Outcome failure_from(const Error& error) {
-  return {.reason = error.what(), .hint = error.hint(), .retryable = error.retryable()};
-}
-
 std::string encode(const Report& report) {
   Json json{
       {"rows", or_null(report.rows)}, {"receipts", encode_receipts(report.receipts)}, {"idle", report.idle}};
@@ -72,6 +70,8 @@ std::string encode(const Report& report) {
                        {"hint", outcome->hint},
                        {"retryable", outcome->retryable},
                        {"in_doubt", outcome->in_doubt},
+                       {"cause", outcome->cause},
+                       {"retry_after", outcome->retry_after.count()},
                        {"rows", or_null(outcome->rows)},
                        {"receipts", encode_receipts(outcome->receipts)}};
   }

@@ -12,7 +12,6 @@
 namespace daysync {
 
 std::string_view to_string(Outcome::Kind kind);
-Outcome failure_from(const Error& error);
 
 // What a worker tells the engine: any of its progress, receipts that it has read, and its outcome.
 struct Report {

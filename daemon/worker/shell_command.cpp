@@ -88,15 +88,19 @@ class CommandOutput {
   std::size_t logged_ = 0;
 };
 
-std::vector<std::string> shell_environment(const Job& job) {
-  std::vector<std::string> variables{"DAYSYNC_BIZDATE=" + job.date.compact(), "DAYSYNC_NODE=" + job.node.name,
-                                     fmt::format("DAYSYNC_RUN={}", job.run)};
+std::vector<std::string> shell_environment(const ShellCall& call, const Config& config) {
   std::set<std::string_view> withheld{
-      "DAYSYNC_BIZDATE", "DAYSYNC_NODE",    "DAYSYNC_RUN",       "NOTIFY_SOCKET",          "WATCHDOG_USEC",
-      "WATCHDOG_PID",    "JOURNAL_STREAM",  "INVOCATION_ID",     "SYSTEMD_EXEC_PID",       "MAINPID",
-      "LISTEN_FDS",      "LISTEN_PID",      "LISTEN_FDNAMES",    "CREDENTIALS_DIRECTORY",  "STATE_DIRECTORY",
-      "LOGS_DIRECTORY",  "CACHE_DIRECTORY", "RUNTIME_DIRECTORY", "CONFIGURATION_DIRECTORY"};
-  for (const auto& [name, connection] : job.config.connections) withheld.insert(connection.password_env);
+      "NOTIFY_SOCKET",          "WATCHDOG_USEC",   "WATCHDOG_PID",   "JOURNAL_STREAM",  "INVOCATION_ID",
+      "SYSTEMD_EXEC_PID",       "MAINPID",         "LISTEN_FDS",     "LISTEN_PID",      "LISTEN_FDNAMES",
+      "CREDENTIALS_DIRECTORY",  "STATE_DIRECTORY", "LOGS_DIRECTORY", "CACHE_DIRECTORY", "RUNTIME_DIRECTORY",
+      "CONFIGURATION_DIRECTORY"};
+  for (const auto& [name, connection] : config.connections) withheld.insert(connection.password_env);
+  for (const AlertChannel& channel : config.alerts) withheld.insert({channel.url.env, channel.secret.env});
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : call.variables) {
+    withheld.insert(name);
+    variables.push_back(name + "=" + value);
+  }
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
     if (!withheld.contains(variable.substr(0, variable.find('=')))) variables.emplace_back(variable);
@@ -113,12 +117,12 @@ std::vector<char*> pointers_to(std::vector<std::string>& texts) {
 }
 
 // Not posix_spawn, which cannot make the shell die with its parent.
-pid_t start_shell(const Job& job, const std::string& command, const Descriptor& output) {
-  std::vector<std::string> arguments{"sh", "-c", command};
-  std::vector<std::string> environment = shell_environment(job);
+pid_t start_shell(const ShellCall& call, const Config& config, const Descriptor& output) {
+  std::vector<std::string> arguments{"sh", "-c", call.command};
+  std::vector<std::string> environment = shell_environment(call, config);
   const std::vector<char*> argument_pointers = pointers_to(arguments);
   const std::vector<char*> environment_pointers = pointers_to(environment);
-  const Descriptor directory = open_file(job.node.directory, O_PATH | O_DIRECTORY);
+  const Descriptor directory = open_file(call.directory, O_PATH | O_DIRECTORY);
   const sigset_t no_signals = signal_set({});
   const pid_t parent = ::getpid();
 
@@ -156,10 +160,10 @@ int wait_for_shell(pid_t shell, const Descriptor& pipe, CommandOutput& output,
 
 }  // namespace
 
-void run_shell_command(const Job& job, const std::string& command, const RunLog& log,
+void run_shell_command(const ShellCall& call, const Config& config, const RunLog& log,
                        const PasswordMask& mask, const std::atomic<bool>& stopping) {
   Pipe pipe = open_pipe();
-  const pid_t shell = start_shell(job, command, pipe.writer);
+  const pid_t shell = start_shell(call, config, pipe.writer);
   pipe.writer = {};
   CommandOutput output(log, mask);
   const int status = wait_for_shell(shell, pipe.reader, output, stopping);
@@ -169,8 +173,7 @@ void run_shell_command(const Job& job, const std::string& command, const RunLog&
   if (const std::string line = output.last_line(); !line.empty()) reason += ": " + line;
   const bool never_started = WIFEXITED(status) && (WEXITSTATUS(status) == not_executable_status ||
                                                    WEXITSTATUS(status) == not_found_status);
-  throw Error(never_started ? ErrorCode::rejected : ErrorCode::unavailable, reason,
-              fmt::format("daysync logs --date {} {}", job.date.compact(), shell_word(job.node.name)));
+  throw Error(never_started ? ErrorCode::rejected : ErrorCode::unavailable, reason, call.hint);
 }
 
 }  // namespace daysync

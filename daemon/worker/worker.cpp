@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <utility>
+#include "core/job/shared_cause.hpp"
 
 namespace daysync {
 namespace {
@@ -29,7 +30,7 @@ Worker::Worker(EventLoop& loop, const Descriptor& turn_lock, const Task& task, H
     if (pid_ == 0) worker_main(task, parent, other_end.get(), turn_lock.get());
     reading_ = loop_.when_readable(channel_, [this] { read_reports(); });
   } catch (const Error& error) {
-    end_.outcome = failure_from(error);
+    end_.outcome = failure_of(error, task.config);
     timer_ = loop_.after({}, [this] { announce_end(); });
   }
 }

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <thread>
+#include "core/job/shared_cause.hpp"
 
 namespace daysync {
 namespace {
@@ -71,7 +72,7 @@ Outcome outcome_of_task(const Task& task, ProcessHost& host) {
   try {
     return task.work(host);
   } catch (const std::exception& exception) {
-    return failure_from(as_error(exception));
+    return failure_of(as_error(exception), task.config);
   }
 }
 

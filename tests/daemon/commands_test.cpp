@@ -46,7 +46,11 @@ TEST_P(Commands, AFailureIsExplainedAndCanBeMarkedDone) {
   EXPECT_EQ(run.exit_code, 1);
   EXPECT_EQ(run.err,
             "first 20161114 running\nfirst 20161114 failed: the command exited with status 1: hello\n");
-  EXPECT_THAT(run.out, HasSubstr("To go on:\n  first 20161114: daysync logs --date 20161114 first\n"));
+  EXPECT_THAT(run.out, HasSubstr("Root cause: first failed (20161114)\n"
+                                 "  the command exited with status 1: hello\n"
+                                 "  blocks 1 node: second\n"
+                                 "  hint: daysync logs --date 20161114 first\n"
+                                 "  to go on: daysync rerun --failed first\n"));
   EXPECT_EQ(project.states(day), (States{{"first", "failed"}, {"second", "waiting"}}));
 
   const Json why = project.json({"why", "second"}).at("instances");
@@ -157,7 +161,7 @@ TEST_P(Commands, BadUsageExitsWithTwoAndOneDocument) {
       {{"rerun", "--force"}, "--force needs node names"},
       {{"run", "--retries", "-1"}, "`retries` must be a whole number from 0 to 1000"},
       {{"pause", "first", "frist"}, "unknown node \"frist\""},
-      {{"why"}, "name exactly one node"},
+      {{"why", "first", "second"}, "name exactly one node"},
       {{"stats"}, "there is no command \"stats\""},
       {{"run", "--fast"}, "The following argument was not expected: --fast"},
       {{}, "name a command"}};

@@ -45,6 +45,15 @@ class MemoryStore final : public InstanceStore {
     return result;
   }
 
+  std::vector<Instance> failed_instances() override {
+    std::vector<Instance> result;
+    for (const auto& entry : instances) {
+      if (entry.second.state == State::failed) result.push_back(entry.second);
+    }
+    work += 1 + result.size();
+    return result;
+  }
+
   void put(const Instance& instance) override {
     ++work;
     ++writes;
