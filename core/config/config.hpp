@@ -13,6 +13,7 @@
 
 #include "core/config/alert_channel.hpp"
 #include "core/config/parameters.hpp"
+#include "core/config/web.hpp"
 #include "core/data/conformer.hpp"
 #include "core/data/slice.hpp"
 #include "core/engine/connector.hpp"
@@ -164,6 +165,7 @@ struct Config {
   std::filesystem::path state_dir;  // absolute
   int workers = 4;
   std::optional<int> retention = 90;  // days that runs and their logs are kept; nothing means for ever
+  std::optional<WebSettings> web;
   std::map<std::string, Connection, std::less<>> connections;
   std::vector<AlertChannel> alerts;
   std::vector<Node> nodes;  // parents before children, and otherwise as written

@@ -74,7 +74,7 @@ KeyList node_key_names(bool defaults_only) {
 
 const KeyList& top_level_keys() {
   static const KeyList keys{"timezone", "state_dir", "workers",     "retention", "include", "catch_up",
-                            "params",   "defaults",  "connections", "alerts",    "nodes"};
+                            "params",   "defaults",  "connections", "alerts",    "nodes", "web"};
   return keys;
 }
 
@@ -118,6 +118,11 @@ const KeyList& alert_keys() {
 const KeyList& alert_kind_names() {
   static const KeyList names{"webhook", "slack", "dingtalk", "feishu", "command"};
   return names;
+}
+
+const KeyList& web_keys() {
+  static const KeyList keys{"listen", "hosts", "token_env", "token_file"};
+  return keys;
 }
 
 const KeyList& kind_names() {

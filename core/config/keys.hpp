@@ -14,6 +14,7 @@ using KeyList = std::vector<std::string>;
 const KeyList& top_level_keys();
 const KeyList& included_file_keys();
 const KeyList& connection_keys();
+const KeyList& web_keys();
 const KeyList& node_keys();
 const KeyList& default_keys();
 const KeyList& check_keys();

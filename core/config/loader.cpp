@@ -129,6 +129,7 @@ class Loader {
     top.read_text("state_dir", [&](const auto& text) {
       config_.state_dir = resolve_state_dir(top.file().directory, text);
     });
+    config_.web = read_web(top, config_.state_dir);
     return top.failed("state_dir") ? std::nullopt : std::optional(config_.state_dir);
   }
 

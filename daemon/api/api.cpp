@@ -8,6 +8,7 @@
 #include "daemon/api/grid.hpp"
 #include "daemon/api/log_query.hpp"
 #include "daemon/api/orders.hpp"
+#include "daemon/api/outlook.hpp"
 #include "daemon/api/queries.hpp"
 #include "daemon/api/test_alert.hpp"
 
@@ -64,6 +65,8 @@ void answer_cancel(const ApiCall& call) {
 constexpr auto api_commands = std::to_array<ApiCommand>({
     {"status", Access::read, answer_at_once<query_status>},
     {"grid", Access::read, answer_at_once<query_grid>},
+    {"dag", Access::read, answer_at_once<query_dag>},
+    {"rerun-preview", Access::edit, answer_at_once<query_rerun_preview>},
     {"history", Access::read, answer_at_once<query_history>},
     {"logs", Access::read, [](const ApiCall& call) { query_logs(call.engine, call.request, call.reply); }},
     {"why", Access::read, answer_at_once<query_why>},

@@ -83,6 +83,12 @@ Json reload_file(Engine& engine) {
                                .message = "state_dir cannot change while the daemon runs",
                                .hint = "stop the daemon, move the folder, and start it again"});
   }
+  try {
+    if (loaded.config && loaded.problems.empty()) engine.prepare_reload(*loaded.config);
+  } catch (const Error& error) {
+    loaded.problems.push_back(
+        {.file = engine.config().file.string(), .message = error.what(), .hint = error.hint()});
+  }
   if (!loaded.config || !loaded.problems.empty()) {
     for (const ConfigProblem& problem : loaded.problems) service_log(Severity::error, problem.text());
     service_log(Severity::error, fmt::format("not reloaded: {}", old_one_stays));

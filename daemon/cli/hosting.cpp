@@ -6,9 +6,11 @@
 
 #include "daemon/api/api.hpp"
 #include "daemon/api/documents.hpp"
+#include "daemon/http/endpoints.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/system/service_log.hpp"
 #include "daemon/system/systemd.hpp"
+#include "daemon/web/site.hpp"
 
 namespace daysync {
 namespace {
@@ -82,7 +84,7 @@ std::optional<Json> run_in_foreground(const std::shared_ptr<const Config>& confi
     if (number == SIGINT) api.cancel_foreground_run();
     if (number == SIGTERM || (number == SIGHUP && !hangup_is_ignored())) engine->stop();
   });
-  Server server(loop, folder, api);
+  Server server(loop, folder, api_endpoints(loop, *engine, api));
   Json document = await_reply(loop, api, invocation, progress);
   loop.run_until([&] { return engine->stopping() || engine->alerting().settled(); });
   for (const Notice& notice : engine->alerting().notices())
@@ -115,10 +117,16 @@ void serve(std::shared_ptr<const Config> config, bool schedule) {
       stop_signal = number;
     }
   });
+  // Before the engine, so that a port which is taken stops the daemon with no run begun.
+  HttpHandler endpoints;
+  const auto web = std::make_shared<WebSite>(loop, std::ref(endpoints));
+  web->configure(config->web);
   const auto engine = start_engine(loop, std::move(config), std::move(turn),
                                    schedule ? Engine::Role::scheduling : Engine::Role::serving);
   api = std::make_unique<Api>(*engine);
-  Server server(loop, folder, *api);
+  endpoints = api_endpoints(loop, *engine, *api);
+  Server server(loop, folder, endpoints);
+  engine->observe(web);
   service_log(Severity::info, fmt::format("daysync {} is serving {} nodes on {}", DAYSYNC_VERSION,
                                           engine->config().nodes.size(), folder.socket().string()));
   notify_systemd("READY=1");
@@ -130,6 +138,7 @@ void serve(std::shared_ptr<const Config> config, bool schedule) {
   engine->stop();
   loop.run_until([&] { return engine->stopped(); });
   server.close();
+  web->close();
   if (const auto& failure = engine->failure()) throw Error(*failure);
   service_log(Severity::info, "stopped");
 }

@@ -69,6 +69,10 @@ void Engine::cancel(const std::vector<InstanceKey>& keys) {
   });
 }
 
+void Engine::prepare_reload(const Config& next) const {
+  for (const auto& observer : observers_) observer->before_reload(next);
+}
+
 void Engine::reconfigure(std::shared_ptr<const Config> config) {
   change([&](Scheduler& scheduler, Instant now) {
     config_ = std::move(config);

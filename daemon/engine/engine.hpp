@@ -31,6 +31,8 @@ class EngineObserver {
   virtual bool on_event() = 0;
   // Whether it shows how this instance ends to a person at a terminal.
   virtual bool shows(const InstanceKey& /*key*/) const { return false; }
+  // It may throw Error, to refuse the configuration.
+  virtual void before_reload(const Config& /*next*/) {}
 };
 
 // Owns the scheduler, and carries out its decisions. Each event is one transaction of the history, committed
@@ -57,6 +59,7 @@ class Engine {
   // These throw Error, and change nothing more once the engine is stopping.
   void change(const Change& edit);
   void cancel(const std::vector<InstanceKey>& keys);
+  void prepare_reload(const Config& next) const;
   void reconfigure(std::shared_ptr<const Config> config);
 
   void observe(std::shared_ptr<EngineObserver> observer);

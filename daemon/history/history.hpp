@@ -25,6 +25,8 @@ class History {
   sqlite::Transaction transaction() const { return sqlite::Transaction(*database_); }
   // While it lives, reads share one lock on the file, and do not each take their own.
   sqlite::Statement hold_snapshot() const;
+  // It grows with each write.
+  std::int64_t changes() const { return sqlite3_total_changes64(database_->handle()); }
   InstanceTable& instances() { return instances_; }
   RunTable& runs() { return runs_; }
   AlertTable& alerts() { return alerts_; }

@@ -51,6 +51,7 @@ PasswordMask::PasswordMask(const Config& config) {
     passwords_.push_back(if_readable([&] { return channel.read_url(); }));
     passwords_.push_back(if_readable([&] { return channel.read_secret(); }));
   }
+  if (config.web) passwords_.push_back(if_readable([&] { return config.web->token(); }));
   std::erase(passwords_, "");
   std::ranges::sort(passwords_, std::greater{}, [](const std::string& text) { return text.size(); });
 }

@@ -96,6 +96,7 @@ std::vector<std::string> shell_environment(const ShellCall& call, const Config& 
       "CONFIGURATION_DIRECTORY"};
   for (const auto& [name, connection] : config.connections) withheld.insert(connection.password_env);
   for (const AlertChannel& channel : config.alerts) withheld.insert({channel.url.env, channel.secret.env});
+  if (config.web) withheld.insert(config.web->kept.env);
   std::vector<std::string> variables;
   for (const auto& [name, value] : call.variables) {
     withheld.insert(name);
