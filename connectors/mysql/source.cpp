@@ -58,6 +58,22 @@ class MysqlSource final : public Source {
     return standard_literal(dialect, value);
   }
 
+  std::optional<NumberSql> number_of(const Column& column) override {
+    constexpr std::int64_t days_to_2000 = 730'485;
+    const TypeKind kind = column.type.kind;
+    const std::string name = dialect.quote(column.name);
+    std::string number = fmt::format("cast({} as signed)", name);
+    if (kind == TypeKind::date) number = fmt::format("(to_days({}) - {})", name, days_to_2000);
+    if (kind == TypeKind::timestamp || kind == TypeKind::instant) {
+      const std::chrono::seconds start =
+          std::chrono::days(days_to_2000) +
+          (kind == TypeKind::instant ? session_.offset() : std::chrono::minutes());
+      number = fmt::format("((to_seconds({}) - {}) * 1000000{})", name, start.count(),
+                           column.type.scale == 0 ? "" : fmt::format(" + microsecond({})", name));
+    }
+    return NumberSql{.number = number, .exclusive_or = "^"};
+  }
+
   // Snapshots cannot be shared, but those taken while nobody can write the table show it alike.
   std::vector<Source*> share_snapshot(const TableName& table, int count) override {
     std::vector<std::unique_ptr<MysqlSource>> others;

@@ -88,14 +88,17 @@ void refuse_alterations(Session& session, const Slice& increment, std::span<cons
     refuse_alterations(session, increment, incoming(i), plan.columns[i], key);
 }
 
-// A partition that is newer than the statistics looks empty to the planner, which would then join it row by
-// row with no index. Compiling would only cost time.
+// At its default cost of a page the planner would rather hash the whole table than look up 1% of its keys. A
+// partition that is newer than the statistics looks empty to it, and would be joined row by row with no
+// index. Compiling would only cost time.
 template <typename Join>
 auto with_safe_joins(Session& session, const Slice& target, bool indexed, Join join) {
-  if (indexed && target.partition.empty()) return join();
-  session.run("SELECT set_config('enable_nestloop', 'off', true), set_config('jit', 'off', true)");
+  const bool by_index = indexed && target.partition.empty();
+  session.run(by_index ? "SELECT set_config('random_page_cost', current_setting('seq_page_cost'), true), "
+                         "set_config('jit', 'off', true)"
+                       : "SELECT set_config('enable_nestloop', 'off', true), set_config('jit', 'off', true)");
   auto result = join();
-  session.run("RESET enable_nestloop");
+  session.run(by_index ? "RESET random_page_cost" : "RESET enable_nestloop");
   return result;
 }
 
@@ -203,6 +206,8 @@ bool index_key(Session& session, const TableName& table, const DraftPlan& plan) 
     Transaction attempt(session);
     session.execute(fmt::format("CREATE INDEX {} ON {} USING {} ({})", quote(unique_name(key_index_prefix)),
                                 quote(table), hashed ? "hash" : "btree", quoted_list(sql_dialect, names)));
+    // Until it knows that keys hardly repeat, the planner shuns the index.
+    session.run(fmt::format("ANALYZE {} ({})", quote(table), quoted_list(sql_dialect, names)));
     attempt.commit();
     return true;
   } catch (const Error&) {

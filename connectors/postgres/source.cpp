@@ -116,6 +116,21 @@ class PostgresSource final : public Source {
     return sql_dialect.literal(text);
   }
 
+  // extract() gives a slow numeric, and date_part() a double, which has every microsecond until the year
+  // 2106.
+  std::optional<NumberSql> number_of(const Column& column) override {
+    const TypeKind kind = column.type.kind;
+    const std::string name = sql_dialect.quote(column.name);
+    std::string number = name + "::bigint";
+    if (kind == TypeKind::date || kind == TypeKind::timestamp || kind == TypeKind::instant) {
+      number = kind == TypeKind::date ? name + " - date '2000-01-01'"
+                                      : fmt::format("(date_part('epoch', {}) - 946684800) * 1000000", name);
+      number = fmt::format("CASE WHEN {0} BETWEEN '0001-01-01' AND '10000-01-01' THEN ({1})::bigint END",
+                           name, number);
+    }
+    return NumberSql{.number = number, .exclusive_or = "#"};
+  }
+
   std::vector<Source*> share_snapshot(const TableName& table, int count) override {
     const std::string lock = fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE", quote(table));
     std::vector<std::unique_ptr<PostgresSource>> others;

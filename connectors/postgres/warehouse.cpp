@@ -66,6 +66,12 @@ class PostgresWarehouse final : public Warehouse {
     return query(select_slice(sql_dialect, session_.resolve(slice), columns));
   }
 
+  std::unique_ptr<RowReader> read_hinted(const Slice& slice, std::span<const std::string> columns,
+                                         const RowHint& hint) override {
+    return query(select_slice(sql_dialect, session_.resolve(slice), columns) +
+                 hint_clause(sql_dialect, slice, hint));
+  }
+
   std::optional<KeyFault> find_key_fault(const Slice& slice, std::span<const std::string> key,
                                          const std::string& version) override {
     const Transaction frees_locks(session_);

@@ -138,10 +138,10 @@ std::unique_ptr<Draft> open_draft(Session& session, const DraftPlan& plan) {
 }
 
 std::unique_ptr<RowReader> read_slice(Session& session, const Slice& slice,
-                                      std::span<const std::string> names) {
+                                      std::span<const std::string> names, const std::string& clause) {
   std::vector<Column> columns = columns_named(session.columns_of(slice.table), names, slice.table);
   auto reader = std::make_unique<StatementReader>(
-      session.database().prepare(select_slice(dialect, slice, names)), std::move(columns));
+      session.database().prepare(select_slice(dialect, slice, names) + clause), std::move(columns));
   reader->restore_types(session.zone());
   return reader;
 }

@@ -12,8 +12,8 @@ namespace daysync::sqlite {
 // readers.
 std::unique_ptr<Draft> open_draft(Session& session, const DraftPlan& plan);
 
-// Warehouse::read().
+// Warehouse::read(), with `clause` after its SELECT.
 std::unique_ptr<RowReader> read_slice(Session& session, const Slice& slice,
-                                      std::span<const std::string> names);
+                                      std::span<const std::string> names, const std::string& clause = {});
 
 }  // namespace daysync::sqlite

@@ -51,6 +51,11 @@ class SqliteWarehouse final : public Warehouse {
     return read_slice(session_, slice, columns);
   }
 
+  std::unique_ptr<RowReader> read_hinted(const Slice& slice, std::span<const std::string> columns,
+                                         const RowHint& hint) override {
+    return read_slice(session_, slice, columns, hint_clause(dialect, slice, hint));
+  }
+
   std::optional<KeyFault> find_key_fault(const Slice& slice, std::span<const std::string> key,
                                          const std::string& version) override {
     return find_slice_key_fault(session_, slice, session_.columns_of(slice.table), key, version);

@@ -74,7 +74,7 @@ KeyList node_key_names(bool defaults_only) {
 
 const KeyList& top_level_keys() {
   static const KeyList keys{"timezone", "state_dir", "workers",     "retention", "include", "catch_up",
-                            "params",   "defaults",  "connections", "alerts",    "nodes", "web"};
+                            "params",   "defaults",  "connections", "alerts",    "nodes",   "web"};
   return keys;
 }
 

@@ -42,11 +42,11 @@ inline char* encode_value(char* out, Value value) {
 }
 
 inline void append_encoded(std::string& out, std::span<const Value> values) {
-  for (const Value value : values) {
-    const std::size_t end = out.size();
-    out.resize(end + encoded_size(value));
-    encode_value(out.data() + end, value);
-  }
+  std::size_t size = 0;
+  for (const Value value : values) size += encoded_size(value);
+  out.resize(out.size() + size);
+  char* next = out.data() + out.size() - size;
+  for (const Value value : values) next = encode_value(next, value);
 }
 
 // Takes the first value off `in`, whose bytes it views.

@@ -281,6 +281,10 @@ void RowMatcher::visit_differences(const std::function<void(const KeyGroup&)>& v
   buckets_->visit_differences(visit);
 }
 
+std::uint64_t hash_of_row(std::span<const Value> row) {
+  return std::accumulate(row.begin(), row.end(), std::uint64_t{0}, add_to_hash);
+}
+
 bool same_value(Value left, Value right) {
   if (left.has_real()) return right.has_real() && real_identity(left.real()) == real_identity(right.real());
   if (left.kind() != right.kind()) return false;

@@ -29,7 +29,7 @@ class RowMatcher {
   // The first `key_width` of a row's values are its key; rows of unequal width differ. Past `memory` bytes it
   // spills into `scratch`.
   RowMatcher(std::filesystem::path scratch, std::size_t key_width,
-             std::size_t memory = std::size_t{24} << 20U);
+             std::size_t memory = std::size_t{16} << 20U);
   ~RowMatcher();
 
   // Adds these columns of each row, in this order.
@@ -47,5 +47,7 @@ class RowMatcher {
 
 // As RowMatcher compares them.
 bool same_value(Value left, Value right);
+// Equal for rows whose values are the same.
+std::uint64_t hash_of_row(std::span<const Value> row);
 
 }  // namespace daysync

@@ -31,14 +31,19 @@ bool RowSpool::next(RowBatch& rows) {
     block.resize(take_plain<std::uint64_t>(size));
     file_.read(read_offset_, block);
     read_offset_ += block.size();
-  } else {
-    block.swap(pending_);
+  } else if (!std::exchange(pending_read_, true)) {
+    block = pending_;
   }
   rows.reset(width_);
   for (std::string_view rest = rows.keep(ValueKind::binary, block).bytes(); !rest.empty();) {
     for (Value& value : rows.add_row()) value = decode_value(rest);
   }
   return !rows.empty();
+}
+
+void RowSpool::rewind() {
+  read_offset_ = 0;
+  pending_read_ = false;
 }
 
 }  // namespace daysync

@@ -11,7 +11,7 @@
 
 namespace daysync {
 
-// Rows put aside to be read once, in order. All but the last batch of them wait in a scratch file.
+// Rows put aside to be read in order. All but the last batch of them wait in a scratch file.
 class RowSpool {
  public:
   RowSpool(std::filesystem::path scratch, std::size_t width);
@@ -20,6 +20,8 @@ class RowSpool {
   void add(std::span<const Value> row);
   // As RowReader::next().
   bool next(RowBatch& rows);
+  // Starts the reading again.
+  void rewind();
   std::int64_t size() const { return size_; }
 
  private:
@@ -28,6 +30,7 @@ class RowSpool {
   std::int64_t size_ = 0;
   std::string pending_;
   std::uint64_t read_offset_ = 0;
+  bool pending_read_ = false;
 };
 
 }  // namespace daysync

@@ -64,7 +64,9 @@ Receipt read_receipt(const nlohmann::json& json) {
                   .counts = json.at("counts"),
                   .first_date = date_field(json, "first_date"),
                   .source = json.value("source", ""),
-                  .inputs = json.value("inputs", std::vector<std::int64_t>{})};
+                  .inputs = json.value("inputs", std::vector<std::int64_t>{}),
+                  .columns_hash = json.value("columns_hash", ""),
+                  .values_hash = json.value("values_hash", "")};
   for (const auto& pair : json.at("partition")) receipt.slice.partition.push_back({pair.at(0), pair.at(1)});
   for (const auto& [name, flag] : receipt_flags) receipt.*flag = json.value(name, false);
   if (json.contains("created_after")) receipt.created_after = json.at("created_after").get<std::int64_t>();
@@ -101,6 +103,8 @@ std::string to_json_text(const Receipt& receipt) {
   if (!receipt.source.empty()) json["source"] = receipt.source;
   if (!receipt.inputs.empty()) json["inputs"] = receipt.inputs;
   if (receipt.created_after) json["created_after"] = *receipt.created_after;
+  if (!receipt.columns_hash.empty()) json["columns_hash"] = receipt.columns_hash;
+  if (!receipt.values_hash.empty()) json["values_hash"] = receipt.values_hash;
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

@@ -47,6 +47,10 @@ struct Receipt {
   std::vector<std::int64_t> inputs;  // the receipts of the increments that a merge folded
   // Set if the publish found no table and made it. Receipts up to this id describe a table that is gone.
   std::optional<std::int64_t> created_after;
+  // What a mirror's next run may assume: hashes of the names of the columns that were filled, and of all else
+  // that can change a row's values and not its cursor.
+  std::string columns_hash;
+  std::string values_hash;
 
   bool operator==(const Receipt&) const = default;
 };

@@ -31,6 +31,12 @@ struct SourceTable {
   std::vector<std::string> primary_key;
 };
 
+// SQL with which a source can compute on a column, in signed 64-bit integers.
+struct NumberSql {
+  std::string number;        // a value's Value::number(), as an operand; it may be NULL for an extreme one
+  std::string exclusive_or;  // the operator
+};
+
 // A read-only session on a business database. All its reads see one moment. It needs only SELECT.
 class Source {
  public:
@@ -47,6 +53,9 @@ class Source {
   // SQL that `=` and IN should find equal to this value, which is not NULL, in a column of this type. They
   // may match other values too, as under a collation. Nothing if the engine could refuse the comparison.
   virtual std::optional<std::string> literal(Value value, const ColumnType& type) = 0;
+  // For a column of integers, dates, timestamps or instants. Nothing if reading rows costs no more than
+  // having them summed up.
+  virtual std::optional<NumberSql> number_of(const Column& /*column*/) { return std::nullopt; }
   // Opens more sessions, which see `table` at the same moment as this one, and which this one owns and
   // interrupts. It comes before any read(). Throws Error(rejected) with the reason if it cannot, and is then
   // as it was.

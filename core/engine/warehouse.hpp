@@ -47,6 +47,14 @@ struct FoldCounts {
   std::int64_t updated = 0;
 };
 
+// The rows that a reader is after: those in which the column is one of `among`, which may have NULL, or is at
+// least `from`.
+struct RowHint {
+  Column column;
+  std::vector<Value> among;
+  Value from;  // unless NULL
+};
+
 struct KeyFault {
   bool null = false;  // otherwise repeated
   std::string key;    // for people: uid=7, region=NULL
@@ -127,6 +135,11 @@ class Warehouse {
   virtual std::int64_t count(const Slice& slice, std::optional<std::int64_t> limit) = 0;
   // Gives back the values that were appended.
   virtual std::unique_ptr<RowReader> read(const Slice& slice, std::span<const std::string> columns) = 0;
+  // The same, but it may leave out the rows that the hint does not name, as the engine compares values.
+  virtual std::unique_ptr<RowReader> read_hinted(const Slice& slice, std::span<const std::string> columns,
+                                                 const RowHint& /*hint*/) {
+    return read(slice, columns);
+  }
   // A key with a NULL in it, or a repeated one. With `version`, repeats are no fault if the newest rows are
   // equal.
   virtual std::optional<KeyFault> find_key_fault(const Slice& slice, std::span<const std::string> key,

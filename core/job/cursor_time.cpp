@@ -46,10 +46,7 @@ DoubtfulCursors::DoubtfulCursors(const Work& work, const ColumnType& source_type
       days_before_(work, source_type, read_at - zone_slack) {}
 
 void DoubtfulCursors::see(Value cursor) {
-  if (contains(cursor)) {
-    any_ = true;  // and a cursor far in the future must not hide the greatest real one
-    return;
-  }
+  if (contains(cursor)) return;  // a cursor far in the future must not hide the greatest real one
   if (precedes(greatest_, cursor)) {
     greatest_ =
         cursor.has_bytes() ? Value::of_bytes(cursor.kind(), greatest_bytes_.assign(cursor.bytes())) : cursor;
@@ -64,7 +61,6 @@ void DoubtfulCursors::finish() {
   const bool coarse = time.kind() == ValueKind::date || time.number() % micros_per_second == 0;
   doubts_greatest_ =
       time.is_null() || (coarse && (rows_at_greatest_ <= few_rows || days_before_.reached_by(time)));
-  any_ = any_ || doubts_greatest_;
 }
 
 bool DoubtfulCursors::contains(Value cursor) const {

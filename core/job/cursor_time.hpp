@@ -32,7 +32,8 @@ class DoubtfulCursors {
   // Every cursor of the target is seen first.
   void see(Value cursor);
   void finish();
-  bool any() const { return any_; }
+  // Of those from before the read. NULL if there is none.
+  Value greatest() const { return greatest_; }
   bool contains(Value cursor) const;
 
  private:
@@ -42,7 +43,6 @@ class DoubtfulCursors {
   std::string greatest_bytes_;
   std::int64_t rows_at_greatest_ = 0;
   bool doubts_greatest_ = false;
-  bool any_ = false;
 };
 
 }  // namespace daysync

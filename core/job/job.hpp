@@ -22,6 +22,7 @@ struct Job {
   std::string token;
   std::int64_t run = 0;
   bool forced = false;
+  bool repair = false;  // a mirror compares whole rows, or ends `kept` unless this is its newest date
   bool provisional = false;
   Precedents precedents;
 

@@ -7,6 +7,7 @@
 #include "core/job/mirror_changes.hpp"
 #include "core/job/overwrite_guard.hpp"
 #include "core/job/stored_rows.hpp"
+#include "core/job/verify.hpp"
 #include "core/text.hpp"
 
 namespace daysync {
@@ -23,20 +24,27 @@ const Receipt* mirror_base(const Work& work, const TableRecord& table, const Sli
   return base;
 }
 
-// Two comments end a mirror's SQL in its receipt, and tell the next run what it may assume. This one stands
-// for the columns that were filled.
-std::string columns_mark(std::span<const Column> columns, std::span<const Column> left_out = {}) {
+std::string columns_hash(std::span<const Column> columns, std::span<const Column> left_out = {}) {
   std::set<std::string> names;
   for (const Column& column : columns) names.insert(column.name);
   for (const Column& column : left_out) names.erase(column.name);
-  return fmt::format("\n-- columns {:016x}", stable_hash(fmt::to_string(fmt::join(names, "\n"))));
+  return fmt::format("{:016x}", stable_hash(fmt::to_string(fmt::join(names, "\n"))));
 }
 
-// And this one for all else that can change a row's values and not its cursor.
-std::string values_mark(const Work& work, const SourceQuery& query, const MirrorSource& source) {
+std::string values_hash(const Work& work, const SourceQuery& query, const MirrorSource& source) {
   std::string shape = work.node().job_hash + query.projection();
   for (const Column& column : source.columns()) shape += "\n" + column.name + " " + display(column.type);
-  return fmt::format("\n-- values {:016x}", stable_hash(shape));
+  return fmt::format("{:016x}", stable_hash(shape));
+}
+
+// A repair replaces nothing but the date that it was asked for, however long it waited for its turn.
+std::optional<Outcome> guard_mirror(const Work& work, const TableRecord& table, const Slice& slice) {
+  const Job& job = work.job;
+  const Receipt* holder = table.holder(slice.partition);
+  if (!job.repair || job.forced || holder == nullptr) return guard_copy(work, table, slice);
+  if (is_repairable(job, table, *holder)) return std::nullopt;
+  return kept_unless_forced(
+      job, fmt::format("{} is no longer the newest date of {}", job.date.compact(), slice.table.text()));
 }
 
 class Mirror {
@@ -48,25 +56,25 @@ class Mirror {
         connection_(work.source()),
         query_(work.job, {work.job.date}, &connection_),
         source_(work, table, receipt_.slice, query_, connection_,
-                base != nullptr && !work.node().cursor.empty() && !work.job.forced),
-        plan_(source_.plan()),
-        values_mark_(values_mark(work, query_, source_)) {
+                base != nullptr && !work.node().cursor.empty() && !work.job.forced && !work.job.repair),
+        plan_(source_.plan()) {
     describe_source(receipt_, query_, table);
-    receipt_.sql += columns_mark(plan_.columns) + values_mark_;
+    receipt_.columns_hash = columns_hash(plan_.columns);
+    receipt_.values_hash = values_hash(work, query_, source_);
   }
 
   // Nothing if another run replaced the base meanwhile.
   std::optional<Outcome> run() {
-    const std::string base_sql = sql_of_base();
     const auto is_new = [&](const std::string& name) {
       return std::ranges::count(plan_.change.added, name, &Column::name) > 0;
     };
     // Patching would leave values in a column that the source has dropped.
-    const bool can_patch =
-        base_sql.find(columns_mark(plan_.columns, plan_.change.added)) != std::string::npos &&
-        std::ranges::none_of(plan_.key, is_new);
+    const bool can_patch = base_ != nullptr &&
+                           base_->columns_hash == columns_hash(plan_.columns, plan_.change.added) &&
+                           std::ranges::none_of(plan_.key, is_new);
     const MirrorCounts counts =
-        can_patch ? patch(plan_.change.added.empty() && base_sql.ends_with(values_mark_)) : replace();
+        can_patch ? patch(plan_.change.added.empty() && base_->values_hash == receipt_.values_hash)
+                  : replace();
     if (can_patch && !base_unchanged()) return std::nullopt;
     receipt_.rows = counts.rows;
     receipt_.counts = {
@@ -76,16 +84,10 @@ class Mirror {
   }
 
  private:
-  std::string sql_of_base() const {
-    if (base_ == nullptr) return {};
-    const auto receipts = work_.warehouse.ledger().after(base_->id - 1, 1);
-    return receipts.empty() ? std::string() : receipts.front().sql;
-  }
-
   MirrorCounts patch(bool same_shape) {
     MirrorChanges changes(work_, source_, *base_);
-    if (const auto cursor = source_.cursor(); cursor && same_shape) {
-      changes.compare_by_cursor(*cursor);
+    if (source_.cursor() && same_shape) {
+      changes.compare_by_cursor();
     } else {
       work_.host.log("comparing whole rows");
       changes.compare_whole_rows();
@@ -133,7 +135,6 @@ class Mirror {
   SourceQuery query_;
   MirrorSource source_;
   DraftPlan plan_;
-  std::string values_mark_;
   std::unique_ptr<Draft> draft_;
 };
 
@@ -146,7 +147,7 @@ Outcome run_mirror(const Work& work) {
   constexpr int tries_with_base = 2;
   for (int tries = 0;; ++tries) {
     const TableRecord table(work.warehouse, slice.table);
-    if (auto kept = guard_copy(work, table, slice)) return *std::move(kept);
+    if (auto kept = guard_mirror(work, table, slice)) return *std::move(kept);
     const Receipt* base = tries < tries_with_base ? mirror_base(work, table, slice) : nullptr;
     if (auto outcome = Mirror(work, table, receipt, base).run()) return *std::move(outcome);
     work.host.log("the previous snapshot was replaced meanwhile; starting again");

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "core/data/row_matcher.hpp"
 #include "core/data/row_spool.hpp"
+#include "core/job/cursor_time.hpp"
 #include "core/job/mirror_source.hpp"
 
 namespace daysync {
@@ -24,11 +26,12 @@ class MirrorChanges {
 
   // One of these two, and then apply() to a draft that starts from the base.
   void compare_whole_rows();
-  void compare_by_cursor(std::size_t cursor);
+  void compare_by_cursor();
   MirrorCounts apply(Draft& draft);
 
  private:
-  void add_stored_pairs(RowMatcher& pairs, std::size_t cursor) const;
+  std::unique_ptr<RowMatcher> match_pairs(DoubtfulCursors& doubtful);
+  void add_doubted_rows(RowSpool& pairs, RowMatcher& known) const;
   void fetch(RowSpool& keys, RowMatcher& rows);
   // Deals with a key's rows that go. Returns whether the source has the key.
   bool drop_surplus(const KeyGroup& group);

@@ -64,14 +64,20 @@ std::int64_t MirrorSource::read_all(const TakeBatch& take) {
   return drain(*reader, conformer_, key_, take);
 }
 
-std::int64_t MirrorSource::read_pairs(const TakeBatch& take) {
+std::string MirrorSource::name_at(std::size_t position) const {
+  return work_.connection(work_.node().from).connector->dialect.quote(columns_[position].name);
+}
+
+std::int64_t MirrorSource::read_pairs(std::string_view clauses, const TakeRow& take) {
   const auto pair = std::span(order_).first(key_.size() + 1);
   const auto columns = selected(columns_, pair);
   const auto key = leading_with({}, key_.size());
   const Dialect& dialect = work_.connection(work_.node().from).connector->dialect;
-  const auto reader = source_.read(query_.select_among(quoted_list(dialect, names_of(columns))));
+  const auto reader = source_.read(query_.select_among(quoted_list(dialect, names_of(columns)), clauses));
   Conformer conformer = conformer_of_copy(work_, query_, columns, selected(plan_.columns, pair), key);
-  return drain(*reader, conformer, key, take);
+  return drain(*reader, conformer, key, [&](const RowBatch& pairs) {
+    for (std::size_t i = 0; i < pairs.size(); ++i) take(pairs.row(i));
+  });
 }
 
 std::optional<RowSpool> MirrorSource::read_by_key(RowSpool& keys, std::int64_t rows_in_source) {

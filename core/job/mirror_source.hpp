@@ -9,6 +9,7 @@
 
 #include "core/data/row_spool.hpp"
 #include "core/job/copy.hpp"
+#include "core/job/stored_rows.hpp"
 
 namespace daysync {
 
@@ -21,9 +22,14 @@ class MirrorSource {
   MirrorSource(const Work& work, const TableRecord& table, const Slice& slice, const SourceQuery& query,
                Source& source, bool by_cursor);
 
+  Source& connection() const { return source_; }
+  const SourceQuery& query() const { return query_; }
   const DraftPlan& plan() const { return plan_; }
   const std::vector<Column>& columns() const { return columns_; }
   const std::vector<std::size_t>& key() const { return key_; }
+  bool key_is_indexed() const;
+  // A column's name as SQL.
+  std::string name_at(std::size_t position) const;
   // Nothing if rows cannot be told apart by a cursor, or if it would save nothing.
   std::optional<std::size_t> cursor() const { return cursor_; }
   // The positions of the key, the cursor and then the other columns.
@@ -31,9 +37,9 @@ class MirrorSource {
   // Of the whole rows that were read last.
   const Conformer& conformer() const { return conformer_; }
 
-  // These two return the number of rows. Pairs have the key and the cursor.
+  // These two return the number of rows. Pairs have the key and the cursor, and `clauses` may pick some.
   std::int64_t read_all(const TakeBatch& take);
-  std::int64_t read_pairs(const TakeBatch& take);
+  std::int64_t read_pairs(std::string_view clauses, const TakeRow& take);
   // The whole rows of these keys, in order(), out of `rows_in_source`. Nothing unless every one arrived, or
   // if read_all() would be quicker.
   std::optional<RowSpool> read_by_key(RowSpool& keys, std::int64_t rows_in_source);
@@ -47,7 +53,6 @@ class MirrorSource {
   Conformer new_conformer() const;
   std::int64_t drain(RowReader& reader, Conformer& conformer, std::span<const std::size_t> key,
                      const TakeBatch& take) const;
-  bool key_is_indexed() const;
 
   const Work& work_;
   const SourceQuery& query_;

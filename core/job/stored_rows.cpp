@@ -21,7 +21,8 @@ bool lists_column(std::span<const Column> columns, const Column& column) {
 }  // namespace
 
 std::int64_t read_stored_rows(const Work& work, const DraftPlan& plan, const Slice& slice,
-                              std::span<const std::size_t> positions, const TakeRow& take) {
+                              std::span<const std::size_t> positions, const TakeRow& take,
+                              const RowHint* hint) {
   const Zone& zone = work.connection(work.node().to).zone;
   std::vector<std::string> names;
   std::vector<StoredColumn> stored;
@@ -39,7 +40,8 @@ std::int64_t read_stored_rows(const Work& work, const DraftPlan& plan, const Sli
     for (const auto all = work.warehouse.count(slice, std::nullopt); count < all; ++count) take(row);
     return count;
   }
-  const auto reader = work.warehouse.read(slice, names);
+  const auto reader =
+      hint != nullptr ? work.warehouse.read_hinted(slice, names, *hint) : work.warehouse.read(slice, names);
   for (RowBatch rows; reader->next(rows);) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       for (auto& [from, to, widening] : stored) {

@@ -7,6 +7,7 @@
 
 #include "core/advice.hpp"
 #include "core/data/row_matcher.hpp"
+#include "core/data/row_sieve.hpp"
 #include "core/data/value_order.hpp"
 #include "core/data/value_text.hpp"
 #include "core/error.hpp"
@@ -41,19 +42,22 @@ class Comparison {
     return std::ranges::find(order_, position) - order_.begin();
   }
 
-  void add_source(RowMatcher& matcher, RowReader& reader, Conformer& conformer) {
+  void read_source(RowReader& reader, Conformer& conformer, const TakeRow& take) {
+    std::vector<Value> row(order_.size());
     for (RowBatch rows; reader.next(rows);) {
       conformer.apply(rows);
-      matcher.add(source_side, rows, order_);
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        std::ranges::transform(order_, row.begin(),
+                               [&](std::size_t position) { return rows.row(i)[position]; });
+        take(row);
+      }
       report_.source_rows += static_cast<std::int64_t>(rows.size());
       work_.host.progress(report_.source_rows);
     }
   }
 
-  void add_target(RowMatcher& matcher) {
-    report_.target_rows =
-        read_stored_rows(work_, plan_, plan_.slice, order_,
-                         [&](std::span<const Value> row) { matcher.add(target_side, row); });
+  void read_target(const TakeRow& take) {
+    report_.target_rows = read_stored_rows(work_, plan_, plan_.slice, order_, take);
   }
 
   // The rows of one key, none of which equals one on the other side.
@@ -97,9 +101,11 @@ class Comparison {
 // absent.
 void visit_unequal_rows(const Work& work, Comparison& comparison, RowReader& reader, Conformer& conformer,
                         const std::function<void(const KeyGroup&)>& visit) {
+  RowSieve sieve(work.host.scratch_directory(), comparison.width());
+  comparison.read_source(reader, conformer, [&](std::span<const Value> row) { sieve.add(source_side, row); });
+  comparison.read_target([&](std::span<const Value> row) { sieve.add(target_side, row); });
   RowMatcher rows(work.host.scratch_directory(), comparison.width());
-  comparison.add_source(rows, reader, conformer);
-  comparison.add_target(rows);
+  sieve.pass_on(rows);
   RowMatcher left_over(work.host.scratch_directory(), comparison.key_width());
   rows.visit_differences([&](const KeyGroup& group) {
     for (auto count = group.right_count; count < group.left_count; ++count)
@@ -194,9 +200,11 @@ VerifyReport verify_merge(const Work& work, const MergeProgress& progress, const
   Conformer conformer(
       columns, plan.columns,
       {origin, key, OnBadValue::fail, zone, zone, work.warehouse.stored_forms(columns, plan.columns)});
-  for (const Receipt& increment : increments)
-    comparison.add_source(matcher, *work.warehouse.read(increment.slice, names_of(columns)), conformer);
-  comparison.add_target(matcher);
+  for (const Receipt& increment : increments) {
+    comparison.read_source(*work.warehouse.read(increment.slice, names_of(columns)), conformer,
+                           [&](std::span<const Value> row) { matcher.add(source_side, row); });
+  }
+  comparison.read_target([&](std::span<const Value> row) { matcher.add(target_side, row); });
   matcher.visit_differences([&](const KeyGroup& group) {
     if (group.right.empty()) return;
     const bool outdated =
@@ -238,6 +246,11 @@ void require_verifiable(const Node& node) {
   }
 }
 
+bool is_repairable(const Job& job, const TableRecord& table, const Receipt& holder) {
+  return job.node.kind == NodeKind::mirror && holder.node == job.node.name && holder.date == job.date &&
+         !has_later_date(job.node, table, holder);
+}
+
 VerifyReport verify_job(const Job& job, JobHost& host) {
   require_verifiable(job.node);
   if (job.node.obstacle) throw Error(*job.node.obstacle);
@@ -257,8 +270,7 @@ VerifyReport verify_job(const Job& job, JobHost& host) {
   // The rows can only equal those of the date that they were read for.
   const Job held{job.config, job.node, holder->date};
   VerifyReport report = verify_copy({held, host, work.warehouse}, table, *holder);
-  report.repairable = job.node.kind == NodeKind::mirror && holder->node == job.node.name &&
-                      holder->date == job.date && !has_later_date(job.node, table, *holder);
+  report.repairable = is_repairable(job, table, *holder);
   return report;
 }
 

@@ -9,6 +9,8 @@
 
 namespace daysync {
 
+class TableRecord;
+
 // Keys and values are as messages show them.
 struct RowDifference {
   enum class Kind : std::uint8_t {
@@ -40,7 +42,6 @@ struct VerifyReport {
   std::int64_t extra = 0;
   std::vector<RowDifference> differences;  // up to `most_differences` of them
   std::string moved_on;  // why the differences are only to be expected; empty if they are not
-  // Of a mirror's newest date: a forced run, which compares whole rows, mends it and overwrites no history.
   bool repairable = false;
 
   bool equal() const { return changed + missing + extra == 0; }
@@ -50,6 +51,9 @@ struct VerifyReport {
 bool can_verify(const Node& node);
 // Throws Error(usage) unless it has.
 void require_verifiable(const Node& node);
+
+// Whether a Job::repair may mend the slice that `holder` published: it is a mirror's, and its newest date.
+bool is_repairable(const Job& job, const TableRecord& table, const Receipt& holder);
 
 // Compares what the job published with what it would read now, value by value and in bounded memory, changing
 // nothing. A merge is compared with its date's increment. Throws Error if there is nothing to compare, or if

@@ -4,10 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/data/decimal_digits.hpp"
 #include "core/data/value_text.hpp"
 #include "core/error.hpp"
+#include "core/sql/value_literal.hpp"
 #include "core/text.hpp"
 
 namespace daysync {
@@ -119,6 +121,27 @@ std::string slice_relation(const Dialect& dialect, const Slice& slice) {
 
 std::string select_slice(const Dialect& dialect, const Slice& slice, std::span<const std::string> columns) {
   return fmt::format("SELECT {} FROM {}", quoted_list(dialect, columns), slice_rows(dialect, slice));
+}
+
+std::string hint_clause(const Dialect& dialect, const Slice& slice, const RowHint& hint) {
+  constexpr std::array ordered{TypeKind::int16,     TypeKind::int32,   TypeKind::int64,
+                               TypeKind::uint64,    TypeKind::decimal, TypeKind::date,
+                               TypeKind::timestamp, TypeKind::instant, TypeKind::text};
+  if (std::ranges::count(ordered, hint.column.type.kind) == 0) return {};
+  const auto literal = [&](Value value) { return standard_literal(dialect, value).value_or("NULL"); };
+  const std::string name = dialect.quote(hint.column.name);
+  std::vector<std::string> terms;
+  std::vector<std::string> literals;
+  for (const Value value : hint.among) {
+    if (value.is_null()) {
+      terms.push_back(name + " IS NULL");
+    } else {
+      literals.push_back(literal(value));
+    }
+  }
+  if (!literals.empty()) terms.push_back(fmt::format("{} IN ({})", name, fmt::join(literals, ", ")));
+  if (!hint.from.is_null()) terms.push_back(fmt::format("{} >= {}", name, literal(hint.from)));
+  return fmt::format(" {} ({})", slice.partition.empty() ? "WHERE" : "AND", fmt::join(terms, " OR "));
 }
 
 std::int64_t count_slice(SqlSession& session, const Slice& slice, std::optional<std::int64_t> limit) {

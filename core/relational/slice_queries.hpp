@@ -24,6 +24,8 @@ std::string slice_rows(const Dialect& dialect, const Slice& slice);
 std::string slice_relation(const Dialect& dialect, const Slice& slice);
 // The SELECT for Warehouse::read().
 std::string select_slice(const Dialect& dialect, const Slice& slice, std::span<const std::string> columns);
+// What follows that SELECT for Warehouse::read_hinted().
+std::string hint_clause(const Dialect& dialect, const Slice& slice, const RowHint& hint);
 
 std::int64_t count_slice(SqlSession& session, const Slice& slice, std::optional<std::int64_t> limit);
 

@@ -144,6 +144,7 @@ std::optional<Slot> Calendar::open(Slot slot, Instant now) {
     reopen(instance, now);
     instance.named = false;
     instance.forced = false;
+    instance.repair = false;
   }
   instance.scheduled = true;
   instance.retries = std::max(instance.retries, node.retries);

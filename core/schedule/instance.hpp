@@ -63,7 +63,8 @@ struct Instance {
   bool scheduled = false;  // by the schedule, not by a person
   bool named = false;      // so it runs whatever its recurrence
   bool forced = false;
-  bool again = false;  // it was asked for while it ran, so it runs once more
+  bool repair = false;  // see Job::repair
+  bool again = false;   // it was asked for while it ran, so it runs once more
   int retries = 0;
   int failures = 0;
   std::optional<Instant> retry_at;

@@ -41,7 +41,8 @@ Verdict Readiness::judge(Slot slot) const {
     return {Kind::pass, "the node is set to dry-run", advice::run(node.name, slot.date)};
   }
   // An increment's off day is in the window of the next date that runs, so not even force may load it apart.
-  if (node.schedule.is_off_day(slot.date) && (!instance.forced || node.kind == NodeKind::incremental)) {
+  if (node.schedule.is_off_day(slot.date) &&
+      (!(instance.forced || instance.repair) || node.kind == NodeKind::incremental)) {
     return {Kind::pass, fmt::format("an off day of the schedule \"{}\"", node.schedule.text())};
   }
   if (auto objection = earlier_work(slot, instance)) return *objection;

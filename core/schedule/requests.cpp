@@ -70,7 +70,7 @@ class RequestOpener {
 
   Submission open(std::set<Slot> also) {
     selected_.merge(also);
-    if (request_.rerun) add_consequences();
+    if (request_.rerun && !request_.repair) add_consequences();
     for (const Slot slot : selected_) open_selected(slot);
     if (!request_.only) open_ancestors();
     open_later_dates_of_scripts();
@@ -224,6 +224,7 @@ class RequestOpener {
     instance.scheduled = shared && instance.scheduled;
     instance.named = manner.named || (shared && instance.named);
     instance.forced = manner.forced || (shared && instance.forced);
+    instance.repair = (request_.repair && manner.named) || (shared && instance.repair);
     instance.retries = std::max(request_.retries, shared ? instance.retries - instance.failures : 0);
     instance.failures = 0;
     if (instance.state == State::running) {

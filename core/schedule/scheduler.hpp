@@ -21,6 +21,7 @@ struct RunRequest {
   bool rerun = false;
   bool only = false;
   bool force = false;
+  bool repair = false;  // see Job::repair
   int retries = 0;
   std::vector<std::string> matched;  // by a pattern; they are taken as they would be among all
   bool failed = false;  // a rerun of only what has failed on those dates, and what that holds back

@@ -108,9 +108,9 @@ Json reload_file(Engine& engine) {
 }  // namespace
 
 Submission order_run(Engine& engine, const Json& request, bool rerun, const std::shared_ptr<Reply>& reply) {
-  const Arguments arguments(
-      request, engine.config(),
-      {"date", "to", "nodes", "only", "force", "retries", "wait", "progress", "pulse", "failed", "watched"});
+  const Arguments arguments(request, engine.config(),
+                            {"date", "to", "nodes", "only", "force", "repair", "retries", "wait", "progress",
+                             "pulse", "failed", "watched"});
   const std::optional<BizDate> last = arguments.date("to");
   if (last && !arguments.date("date")) throw Error(ErrorCode::usage, "--to needs --date, the first date");
   const BizDate first = arguments.date("date").value_or(arguments.yesterday());
@@ -121,6 +121,7 @@ Submission order_run(Engine& engine, const Json& request, bool rerun, const std:
       .rerun = rerun,
       .only = arguments.flag("only"),
       .force = arguments.flag("force"),
+      .repair = arguments.flag("repair"),
       .retries = static_cast<int>(arguments.number("retries", 0, most_retries).value_or(0)),
       .failed = failed};
   const std::set<std::string> named = arguments.named();

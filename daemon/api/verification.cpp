@@ -97,7 +97,7 @@ void repair_node(Json& result, BizDate date, const Rerun& rerun) {
     return;
   }
   const Json reply =
-      rerun({{"date", date.compact()}, {"nodes", result.at("node")}, {"only", true}, {"force", true}});
+      rerun({{"date", date.compact()}, {"nodes", result.at("node")}, {"only", true}, {"repair", true}});
   if (reply.contains("error")) {
     result["reason"] = "not repaired: " + reply.at("error").at("message").get<std::string>();
     result["hint"] = reply.at("error").at("hint");

@@ -61,7 +61,8 @@ std::string causes_text(const Json& causes) {
 std::string chief_causes_text(const Json& causes) {
   constexpr std::ptrdiff_t most = 5;
   if (std::ssize(causes) <= most) return causes_text(causes);
-  std::string text = fmt::format("{} of {} root causes; `daysync why` lists them all:\n", most, causes.size());
+  std::string text =
+      fmt::format("{} of {} root causes; `daysync why` lists them all:\n", most, causes.size());
   for (const Json& cause : causes | std::views::take(most)) text += '\n' + cause_text(cause);
   return text;
 }

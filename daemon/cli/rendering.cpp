@@ -9,10 +9,10 @@
 
 #include "core/config/loader.hpp"
 #include "core/text.hpp"
+#include "daemon/cli/cause_text.hpp"
 #include "daemon/cli/document_text.hpp"
 #include "daemon/cli/grid_text.hpp"
 #include "daemon/cli/instances_text.hpp"
-#include "daemon/cli/cause_text.hpp"
 #include "daemon/cli/table.hpp"
 #include "daemon/cli/verification_text.hpp"
 #include "daemon/import/import.hpp"

@@ -85,6 +85,7 @@ Job ActiveRun::job() const {
           .token = run_.token,
           .run = run_.id,
           .forced = start_.instance.forced,
+          .repair = start_.instance.repair,
           .provisional = start_.instance.provisional,
           .precedents = start_.precedents};
 }

@@ -20,9 +20,9 @@ CREATE TABLE instances (
   node TEXT NOT NULL, day INTEGER NOT NULL, state TEXT NOT NULL, reason TEXT NOT NULL, hint TEXT NOT NULL,
   row_count INTEGER, changed_at INTEGER NOT NULL,
   provisional INTEGER NOT NULL, late INTEGER NOT NULL, marked_done INTEGER NOT NULL, ever_done INTEGER NOT NULL,
-  scheduled INTEGER NOT NULL, named INTEGER NOT NULL, forced INTEGER NOT NULL, again INTEGER NOT NULL,
-  retries INTEGER NOT NULL, failures INTEGER NOT NULL, retry_at INTEGER, token TEXT NOT NULL, unmet_since INTEGER,
-  cause TEXT NOT NULL, seen INTEGER NOT NULL,
+  scheduled INTEGER NOT NULL, named INTEGER NOT NULL, forced INTEGER NOT NULL, repair INTEGER NOT NULL,
+  again INTEGER NOT NULL, retries INTEGER NOT NULL, failures INTEGER NOT NULL, retry_at INTEGER, token TEXT NOT NULL,
+  unmet_since INTEGER, cause TEXT NOT NULL, seen INTEGER NOT NULL,
   PRIMARY KEY (day, node)) WITHOUT ROWID;
 CREATE INDEX instances_by_node ON instances (node, day);
 CREATE INDEX marked_instances ON instances (node, day) WHERE marked_done;

@@ -25,6 +25,7 @@ Instance read_instance(const sqlite::Statement& row) {
           .scheduled = fields.flag(),
           .named = fields.flag(),
           .forced = fields.flag(),
+          .repair = fields.flag(),
           .again = fields.flag(),
           .retries = fields.count(),
           .failures = fields.count(),
@@ -85,7 +86,7 @@ InstanceTable::InstanceTable(const sqlite::Database& database)
       cells_(database.prepare(
           "SELECT node, day, state, row_count FROM instances WHERE day BETWEEN ? AND ? ORDER BY day")),
       latest_date_(database.prepare("SELECT max(day) FROM instances WHERE day <= ?")),
-      put_(database.prepare("REPLACE INTO instances VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
+      put_(database.prepare("REPLACE INTO instances VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")),
       erase_(database.prepare("DELETE FROM instances WHERE node = ? AND day = ?")),
       memories_(database.prepare("SELECT * FROM nodes")),
       put_memory_(database.prepare("REPLACE INTO nodes VALUES (?,?,?,?,?,?)")) {}
@@ -145,7 +146,8 @@ void InstanceTable::put(const Instance& instance) {
   fields.text(instance.key.node).number(instance.key.date).text(to_string(instance.state));
   fields.text(instance.reason).text(instance.hint).number(instance.rows).number(instance.changed_at);
   fields.flag(instance.provisional).flag(instance.late).flag(instance.marked_done).flag(instance.ever_done);
-  fields.flag(instance.scheduled).flag(instance.named).flag(instance.forced).flag(instance.again);
+  fields.flag(instance.scheduled).flag(instance.named).flag(instance.forced);
+  fields.flag(instance.repair).flag(instance.again);
   fields.number(instance.retries).number(instance.failures).number(instance.retry_at).text(instance.token);
   fields.number(instance.unmet_since).text(instance.cause).flag(instance.seen).run();
 }

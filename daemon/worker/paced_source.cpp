@@ -57,6 +57,7 @@ class PacedSource final : public Source {
   std::optional<std::string> literal(Value value, const ColumnType& type) override {
     return source_.literal(value, type);
   }
+  std::optional<NumberSql> number_of(const Column& column) override { return source_.number_of(column); }
   std::vector<Source*> share_snapshot(const TableName& table, int count) override {
     auto sessions = source_.share_snapshot(table, count);
     for (Source*& session : sessions)

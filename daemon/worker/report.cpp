@@ -95,6 +95,7 @@ std::string encode(const Job& job) {
                     {"token", job.token},
                     {"run", job.run},
                     {"forced", job.forced},
+                    {"repair", job.repair},
                     {"provisional", job.provisional},
                     {"precedents", encode_precedents(job.precedents)}});
 }
@@ -107,6 +108,7 @@ Job decode_job(std::string_view line, const Config& config) {
           .token = json.at("token"),
           .run = json.at("run"),
           .forced = json.at("forced"),
+          .repair = json.at("repair"),
           .provisional = json.at("provisional"),
           .precedents = decode_precedents(json.at("precedents"))};
 }

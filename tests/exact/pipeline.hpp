@@ -36,6 +36,9 @@ class Pipeline : public ::testing::TestWithParam<Route> {
   ProcessResult rerun(const char* date = first_day) const {
     return project.daysync({"rerun", "--date", date});
   }
+  ProcessResult verify(const char* date = first_day) const {
+    return project.daysync({"verify", "--date", date});
+  }
 
   bool from(Engine engine) const { return source.engine() == engine; }
   bool into(Engine engine) const { return warehouse.engine() == engine; }

@@ -135,6 +135,7 @@ class RoundTrip : public Pipeline {
     for (const RandomTable& table : tables) expect_values(table);
     ASSERT_TRUE(succeeded(rerun()));
     for (const RandomTable& table : tables) expect_values(table);
+    EXPECT_TRUE(succeeded(verify()));
   }
 
   Random random{first_seed() + static_cast<std::uint64_t>(source.engine()) +
@@ -249,6 +250,7 @@ TEST_P(RoundTrip, AsTheKeyOfAMirror) {
     const std::string select = "select id, seen from " + table.name + " order by id";
     EXPECT_EQ(warehouse.lines(select), source.lines(select));
   }
+  EXPECT_TRUE(succeeded(verify(second_day)));
 }
 
 INSTANTIATE_TEST_SUITE_P(, RoundTrip, all_routes(), route_name);

@@ -97,6 +97,24 @@ TEST_P(Mirroring, BuildsEachSnapshotFromThePreviousAndKeepsOlderOnes) {
                           "20161116|z"));
 }
 
+TEST_P(Mirroring, ARepairComparesWholeRowsUnlessALaterDateCameFirst) {
+  for (const std::string partition : {"", ", partition: 'ds=${bizdate}'"}) {
+    start("cursor: at" + partition);
+    warehouse.execute("update t set name = 'spoilt' where id = 1");
+    EXPECT_EQ(repair(14).receipts.at(0).counts.at("updated"), 1);
+    expect_equal();
+    EXPECT_EQ(mirror(15), "+0 ~0 -0");
+    warehouse.execute("delete from t where id = 1");
+    const Outcome late = repair(14);
+    EXPECT_EQ(late.kind, Outcome::Kind::kept);
+    EXPECT_EQ(late.reason, "20161114 is no longer the newest date of " +
+                               std::string(warehouse.engine() == Engine::sqlite ? "t" : "public.t"));
+    EXPECT_EQ(warehouse.value("select count(*) from t where id = 1"), "0");
+    source.execute("drop table t");
+    warehouse.execute("drop table t");
+  }
+}
+
 TEST_P(Mirroring, ReadsOneSnapshot) {
   start();
   source.execute("update t set name = 'seen', at = '2016-11-15 01:00:00' where id = 1");

@@ -73,12 +73,25 @@ Job Nightly::job(const std::string& node, int day) {
 Outcome Nightly::run(const std::string& node, int day, bool forced) {
   Job one = job(node, day);
   one.forced = forced;
+  return run(one);
+}
+
+Outcome Nightly::repair(int day) {
+  Job one = job("m", day);
+  one.repair = true;
+  return run(one);
+}
+
+Outcome Nightly::run(const Job& job) {
   log_.clear();
-  OneJobHost host(one, [this](std::string_view line) {
-    log_.emplace_back(line);
+  OneJobHost host(job, [this](std::string_view line) {
+    {
+      const std::scoped_lock lock(log_mutex_);
+      log_.emplace_back(line);
+    }
     if (on_log) on_log(line);
   });
-  return run_job(one, host);
+  return run_job(job, host);
 }
 
 std::string Nightly::mirror(int day, bool forced) {

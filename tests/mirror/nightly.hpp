@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -24,6 +25,7 @@ class Nightly {
   // The file's `nodes`, one a line.
   void configure(const std::string& nodes, const std::string& zone = "UTC");
   Outcome run(const std::string& node, int day, bool forced = false);
+  Outcome repair(int day);
   // "+1 ~2 -3" for a mirror's counts; for a run that did not succeed, its reason.
   std::string mirror(int day, bool forced = false);
   VerifyReport verify(const std::string& node, int day);
@@ -36,9 +38,11 @@ class Nightly {
 
  private:
   Job job(const std::string& node, int day);
+  Outcome run(const Job& job);
 
   TempDirectory folder_;
   std::optional<Config> config_;
+  std::mutex log_mutex_;
   Lines log_;
   int runs_ = 0;
 };

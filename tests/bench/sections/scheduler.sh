@@ -73,8 +73,8 @@ pragma cache_size = -500000;
 begin;
 create temp table names as select 'job_' || value as node from generate_series(1, $nodes) order by 1;
 insert into instances (node, day, state, reason, hint, row_count, changed_at, provisional, late, marked_done, ever_done,
-    scheduled, named, forced, again, retries, failures, token)
-  select node, value, 'succeeded', '100 rows into public.' || node, '', 100, (value + 1) * 86400000000, 0, 0, 0, 1, 1, 0, 0, 0, 2, 0, ''
+    scheduled, named, forced, again, retries, failures, token, repair, cause, seen)
+  select node, value, 'succeeded', '100 rows into public.' || node, '', 100, (value + 1) * 86400000000, 0, 0, 0, 1, 1, 0, 0, 0, 2, 0, '', 0, '', 0
   from generate_series($last - 364, $last) cross join names;
 insert into runs (node, day, token, try, triggered_by, started_at, ended_at, state, reason, row_count, job_hash)
   select node, day, hex(randomblob(16)), 1, 'schedule', changed_at, changed_at + 1000000, state, reason, row_count, ''
