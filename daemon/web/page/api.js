@@ -61,7 +61,7 @@ export async function follow(signal, changed, lost) {
   for (let pause = 500; !signal.aborted; pause = Math.min(pause * 2, 10000)) {
     let cause = "the daemon does not answer";
     try {
-      const body = /** @type {ReadableStream<Uint8Array>} */ ((await send("events", { signal })).body);
+      const body = /** @type {ReadableStream<Uint8Array<ArrayBuffer>>} */ ((await send("events", { signal })).body);
       const reader = body.pipeThrough(new TextDecoderStream()).getReader();
       for (let unread = "", read = await reader.read(); !read.done; read = await reader.read()) {
         const events = (unread + read.value).split("\n\n");
