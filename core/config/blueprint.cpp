@@ -19,6 +19,7 @@ void take_nodes(Config& config, std::vector<NodeDraft> drafts) {
     if (!draft.node.readers.empty()) draft.node.obstacle_is_harmless = false;
   }
   config.warnings = find_warnings(drafts, config);
+  warn_of_unheard_deadline(drafts, config);
   config.nodes.reserve(drafts.size());
   for (auto& draft : drafts) {
     config.index.emplace(draft.node.name, config.nodes.size());

@@ -10,6 +10,7 @@
 
 #include "core/config/blueprint.hpp"
 #include "core/job/listing.hpp"
+#include "daemon/api/condition_probes.hpp"
 #include "daemon/worker/process_host.hpp"
 
 namespace daysync {
@@ -75,7 +76,10 @@ class ServerChecker {
       }
     }
     result_.loaded = config_.blueprint ? with_listings(config_, news) : LoadedConfig{.config = config_};
-    if (result_.loaded.config) check_nodes(*result_.loaded.config);
+    if (result_.loaded.config) {
+      check_nodes(*result_.loaded.config);
+      probe_conditions(*result_.loaded.config, date_, result_.probes);
+    }
     return std::move(result_);
   }
 

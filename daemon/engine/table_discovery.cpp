@@ -110,12 +110,12 @@ void TableDiscovery::conclude(const std::string& connection, const WorkerEnd& en
   workers_.erase(connection);
   if (!under_way()) hold_.reset();
   const Outcome outcome = ended.outcome.value_or(
-      Outcome{.reason = ended.timed_out ? "no answer" : ended.death, .retryable = true});
+      Outcome{.reason = ended.timed_out ? "no answer" : ended.death});
   if (outcome.kind == Outcome::Kind::succeeded) {
     changed_(adopt(connection, catalog_from_json_text(outcome.reason)));
     return;
   }
-  if (lasting_ && outcome.retryable && !retry_) {
+  if (lasting_ && !retry_) {
     backoff_ = std::clamp(backoff_ * 2, std::chrono::seconds(1), longest_listing_backoff);
     retry_ = site_.loop.after(backoff_, [this] {
       retry_.reset();

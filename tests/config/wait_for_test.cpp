@@ -26,7 +26,7 @@ defaults: {wait_for: select 1}
 
 TEST_F(WaitForKey, DoesNotPickOneOfSeveralSources) {
   EXPECT_THAT(problems(with_nodes("  n: {kind: full, from: [rds.a, dw.a], to: dw.b, wait_for: select 1}\n")),
-              ::testing::StartsWith("daysync.yaml:3: wait_for: the shards are on several connections"));
+              ::testing::HasSubstr("daysync.yaml:3: wait_for: the shards are on several connections"));
 }
 
 TEST_F(WaitForKey, MistakesAreFoundAtLoad) {

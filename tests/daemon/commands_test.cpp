@@ -243,7 +243,7 @@ TEST(FileCommands, EveryProblemIsReportedWithItsLine) {
 TEST(FileCommands, HelpAndVersionNeedNoConfiguration) {
   const DaemonProject project;
   EXPECT_THAT(project.out({"--version"}), ::testing::MatchesRegex("daysync [0-9]+\\.[0-9]+\\.[0-9]+\n"));
-  EXPECT_THAT(project.out({"rerun", "--help"}), HasSubstr("Examples:\n  daysync rerun --date"));
+  EXPECT_THAT(project.out({"rerun", "--help"}), HasSubstr("Examples:\n  daysync rerun --failed"));
   EXPECT_THAT(project.json({"--help"}).value("help", ""), HasSubstr("mark-done"));
 }
 

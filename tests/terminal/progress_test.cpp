@@ -89,17 +89,19 @@ TEST(Summary, OfManyRunsIsShortAndEndsWithWhatFailed) {
     nodes += fmt::format("  t{}: {{kind: shell, command: 'exit {}'}}\n", i, i < 30 ? 3 : 0);
   project.define(nodes);
   const std::string trouble =
-      "1 waiting for other nodes.\n\n"
-      "30 failed on 20161114: the command exited with status 3\n"
-      "  t0, t1, t2, t3, t4 and 25 more\n"
-      "  hint: daysync logs --date 20161114 t0\n";
+      "5 of 30 root causes; `daysync why` lists them all:\n\n"
+      "t0 failed (20161114)\n"
+      "  the command exited with status 3\n"
+      "  blocks 1 node: report\n"
+      "  hint: daysync logs --date 20161114 t0\n"
+      "  to go on: daysync rerun --failed t0\n";
   EXPECT_THAT(project.out({"run", "--date", day}, 1),
               ::testing::StartsWith("30 failed, 30 succeeded, 1 waiting.\n\n" + trouble));
   const std::string again = project.out({"run", "--date", day}, 1);
   EXPECT_THAT(again, HasSubstr("30 done already, and left alone. To do one again: "
                                "daysync rerun --date 20161114 t30\n\n" +
                                trouble));
-  EXPECT_LT(std::ranges::count(again, '\n'), 15);
+  EXPECT_LT(std::ranges::count(again, '\n'), 35);
 }
 
 class StatusGrid : public ::testing::Test {
@@ -124,7 +126,7 @@ TEST_F(StatusGrid, ShowsNodesByDatesAndThenTheTrouble) {
                                             "b      +  +  +  +  +  +\n"
                                             "c      p  p  p  p  p  p        dry-run\n\n"
                                             "F failed  p passed  + succeeded\n\n"
-                                            "用户 20161031 failed: the command exited with status 1\n"));
+                                            "Root cause: 用户 failed (20161031)\n  the command exited with status 1\n"));
   EXPECT_THAT(status, EndsWith("No date after 20161103 has run.\nNo daemon is running.\n"));
   EXPECT_FALSE(project.json({"status"}).contains("grid"));
 }
