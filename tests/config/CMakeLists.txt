@@ -1,2 +1,2 @@
-daysync_test(config_test daysync_test_support)
+daysync_test(config_test daysync_test_support nlohmann_json::nlohmann_json)
 daysync_headers(config_test)

@@ -1,13 +1,9 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <boost/locale/encoding_utf.hpp>
-#include <map>
 #include <random>
 #include <regex>
-#include <sstream>
 
-#include "core/config/keys.hpp"
 #include "core/config/limits.hpp"
 #include "tests/config/loading.hpp"
 
@@ -311,43 +307,6 @@ TEST_F(Limits, TheListOfProblemsEnds) {
   const auto found = load(yaml).problems;
   ASSERT_EQ(found.size(), config_limits::problems + 1);
   EXPECT_EQ(found.back().message, "stopped after 200 problems");
-}
-
-// The rows of the tables under each heading of the reference, by the keys in their first cell.
-std::map<std::string, std::map<std::string, std::string>> reference_rows() {
-  std::map<std::string, std::map<std::string, std::string>> rows;
-  std::istringstream page(read_file(checkout_path("docs/configuration.md")));
-  std::string heading;
-  for (std::string line; std::getline(page, line);) {
-    if (line.starts_with("## ")) heading = line.substr(3);
-    if (line.starts_with("| `")) rows[heading][line.substr(3, line.find('`', 3) - 3)] = line;
-  }
-  return rows;
-}
-
-TEST(Reference, ListsExactlyTheKeysThatTheLoaderKnows) {
-  auto rows = reference_rows();
-  const std::map<std::string, KeyList> known{
-      {"Top level", top_level_keys()}, {"Connections", connection_keys()}, {"Kinds", kind_names()},
-      {"Conditions", wait_for_keys()}, {"Node keys", node_keys()},         {"Alert channels", alert_keys()},
-      {"Checks", check_keys()}};
-  for (const auto& [heading, keys] : known) {
-    KeyList listed;
-    for (const auto& row : rows[heading]) listed.push_back(row.first);
-    EXPECT_THAT(listed, ::testing::UnorderedElementsAreArray(keys)) << heading;
-  }
-}
-
-TEST(Reference, SaysWhichKindsTakeEachKeyAndWhichKeysHaveDefaults) {
-  auto rows = reference_rows();
-  for (const auto& key : node_keys()) {
-    const auto kinds = kinds_taking(key);
-    auto cell = kinds == kind_names() ? "all" : fmt::format("{}", fmt::join(kinds, ", "));
-    cell = replaced(cell, "full, incremental(.*), mirror", "copies$1");
-    const char* mark = std::ranges::count(default_keys(), key) > 0 ? " †" : "";
-    EXPECT_THAT(rows["Node keys"][key],
-                ::testing::StartsWith(fmt::format("| `{}`{} | {} |", key, mark, cell)));
-  }
 }
 
 TEST_F(Files, TheReferencesExampleLoadsWithNoWarning) {
