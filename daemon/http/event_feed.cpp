@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "daemon/api/documents.hpp"
 
 namespace daysync {
@@ -26,6 +28,8 @@ void EventFeed::subscribe(const std::shared_ptr<HttpExchange>& client) {
 }
 
 bool EventFeed::on_event() {
+  // A group's listing changes the nodes with no reload.
+  if (std::exchange(config_, &engine_.config()) != &engine_.config()) ++configurations_;
   schedule();
   return true;
 }
@@ -55,7 +59,8 @@ Json EventFeed::event() const {
     const Run* run = engine_.running(recorded.key);
     if (run != nullptr) running.push_back(run_document(*run, engine_.config().zone));
   }
-  const std::string configuration = std::to_string(engine_.configured_at().time_since_epoch().count());
+  const std::string configuration =
+      fmt::format("{}.{}", engine_.configured_at().time_since_epoch().count(), configurations_);
   return {{"configuration", configuration},
           {"revision", fmt::format("{}.{}", configuration, engine_.history().changes())},
           {"running", std::move(running)}};

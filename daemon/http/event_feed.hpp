@@ -26,6 +26,8 @@ class EventFeed final : public EngineObserver {
 
   EventLoop& loop_;
   const Engine& engine_;
+  const Config* config_ = nullptr;  // only to compare
+  std::size_t configurations_ = 0;
   std::list<std::shared_ptr<HttpExchange>> clients_;
   EventLoop::Subscription timer_;
   Json sent_;
