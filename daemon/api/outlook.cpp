@@ -1,5 +1,6 @@
 #include "daemon/api/outlook.hpp"
 
+#include "core/schedule/board.hpp"
 #include "daemon/api/arguments.hpp"
 #include "daemon/api/documents.hpp"
 
@@ -31,16 +32,18 @@ Json query_dag(const Engine& engine, const Json& request) {
 
 // A second scheduler takes the request, in a transaction that is never committed.
 Json query_rerun_preview(const Engine& engine, const Json& request) {
-  const Arguments arguments(request, engine.config(), {"date", "nodes", "only"});
+  const Arguments arguments(request, engine.config(), {"date", "nodes", "only", "failed"});
   const BizDate date = arguments.date("date").value_or(arguments.yesterday());
+  const bool failed = arguments.flag("failed");
+  const RunRequest rerun{.dates = failed && !arguments.date("date") ? all_dates : DateRange{date, date},
+                         .nodes = arguments.nodes(),
+                         .rerun = true,
+                         .only = arguments.flag("only"),
+                         .failed = failed};
   const sqlite::Transaction undone = engine.history().transaction();
   const std::shared_ptr<const Config> borrowed(std::shared_ptr<void>(), &engine.config());
-  const Submission submission = Scheduler(borrowed, engine.history().instances(), Scheduler::Mode::serving)
-                                    .submit({.dates = {date, date},
-                                             .nodes = arguments.nodes(),
-                                             .rerun = true,
-                                             .only = arguments.flag("only")},
-                                            wall_time());
+  const Submission submission =
+      Scheduler(borrowed, engine.history().instances(), Scheduler::Mode::serving).submit(rerun, wall_time());
   Json instances = Json::array();
   for (const InstanceKey& key : submission.instances) {
     instances.push_back({{"node", key.node}, {"bizdate", key.date.compact()}});

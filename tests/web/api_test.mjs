@@ -8,6 +8,7 @@ import { day, eventually, gated, shell, withProject } from "./project.mjs";
 const copy = { kind: "full", from: "shop.users", to: "dw.users", partition: "ds=${bizdate}" };
 const connections = { shop: "sqlite:shop.db", dw: "sqlite:dw.db" };
 const threeUsers = "CREATE TABLE users (id INTEGER PRIMARY KEY); INSERT INTO users VALUES (1), (2), (3);";
+const keys = (reply) => reply.instances.map(({ node, bizdate }) => `${node} ${bizdate}`);
 
 test("the grid has a letter for each node and date, and what is unfinished out of sight", () =>
   withProject(async (project) => {
@@ -67,7 +68,6 @@ test("a preview names what the rerun then runs, and changes nothing", () =>
       [[], [0], [1]],
     );
 
-    const keys = (reply) => reply.instances.map(({ node, bizdate }) => `${node} ${bizdate}`);
     const request = { nodes: ["middle"], date: "20161113" };
     const before = project.sql("state/history.db", ".dump");
     const whole = keys(await project.call("rerun-preview", request));
@@ -76,6 +76,22 @@ test("a preview names what the rerun then runs, and changes nothing", () =>
     assert.deepEqual(whole, ["middle 20161113", "bottom 20161113", "middle 20161114", "bottom 20161114"]);
     assert.deepEqual(keys(await project.call("rerun", request)), whole);
     assert.deepEqual(keys(await project.call("rerun", { ...request, only: true })), only);
+  }));
+
+test("a preview of all that failed names what the rerun then runs, on every date", () =>
+  withProject(async (project) => {
+    project.define({
+      top: shell("[ -e mended ] || [ $DAYSYNC_BIZDATE = 20161112 ]"),
+      sum: shell("true", { after: "top", after_previous: "sum" }),
+      apart: shell("true"),
+    });
+    await project.start();
+    await project.call("run", { date: "20161112", to: "20161113" });
+    project.write("mended");
+    await project.call("run", { date: day });
+    const preview = keys(await project.call("rerun-preview", { failed: true }));
+    assert.deepEqual(preview, ["top 20161113", "sum 20161113", "sum 20161114"]);
+    assert.deepEqual(keys(await project.call("rerun", { failed: true })), preview);
   }));
 
 test("events follow runs, and an idle daemon sleeps though a client listens", () =>
@@ -102,15 +118,13 @@ test("events follow runs, and an idle daemon sleeps though a client listens", ()
     await eventually(() => assert.deepEqual(running(), []));
     assert.notEqual(events().pop().revision, events()[0].revision);
 
-    // Any timer that is armed would show in one of its timerfds. The scheduler's own is a year away.
+    // Asio has the one timerfd on the steady clock, and leaves it armed for a time limit that was called off. That
+    // runs out, but polling would keep the next wake-up near for ever.
     const infos = `/proc/${project.daemon.pid}/fdinfo`;
     await eventually(() => {
-      const timers = fs
-        .readdirSync(infos)
-        .flatMap((name) => [...fs.readFileSync(`${infos}/${name}`, "utf8").matchAll(/it_value: \((\d+), (\d+)\)/g)]);
-      assert.notEqual(timers.length, 0);
-      // Asio wakes every five minutes when it has no timer.
-      for (const [, seconds, nanoseconds] of timers) assert(seconds + nanoseconds === "00" || Number(seconds) > 120);
+      const timers = fs.readdirSync(infos).map((name) => fs.readFileSync(`${infos}/${name}`, "utf8"));
+      const [, seconds] = timers.join("").match(/clockid: 1\n[^]*?it_value: \((\d+),/);
+      assert(Number(seconds) >= 3, `it wakes in ${seconds} s`);
     });
   }));
 
@@ -173,6 +187,9 @@ test("metrics give each node's freshness, state, rows and duration", () =>
     const duringTheTest = (time) => assert(time >= began - 1 && time <= Date.now() / 1000 + 1, String(time));
     duringTheTest(samples.get('node_freshness_seconds{node="users"}') + Date.parse("2016-11-14") / 1000);
     duringTheTest(samples.get('node_last_success_timestamp_seconds{node="users"}'));
+
+    const manual = fs.readFileSync(new URL("../../docs/web.md", import.meta.url), "utf8");
+    for (const [, name] of reply.text.matchAll(/^# TYPE daysync_(\w+)/gm)) assert(manual.includes(`\`${name}\``), name);
 
     const local = parseMetrics((await project.fetch(project.onSocket("/metrics"))).text);
     assert.deepEqual([...local.keys()], [...samples.keys()]);

@@ -112,12 +112,12 @@ class Page {
     return reply.result.value;
   }
 
-  // Of the elements that are displayed.
+  // Of the elements that are displayed. A tooltip has no box of its own.
   texts(selector) {
     return this.run(
       (all) =>
         [...document.querySelectorAll(all)]
-          .filter((element) => element.getClientRects().length)
+          .filter((element) => (element.matches("title") ? element.parentNode : element).getClientRects().length)
           .map((element) => element.textContent),
       selector,
     );

@@ -49,7 +49,7 @@ const tests = {
     await startShop(project);
     await page.signIn(project);
     await page.shows(names, ["export", "mail", "users", "apart"]);
-    await page.shows(".alarm", /export.*2016-11-14.*disk is full.*holds back 1 node/);
+    await page.shows(".cause", /^export failed2016-11-14.*disk is fullblocks 1 node$/);
     await page.shows(".chip", ["1failed", "1waiting", "2succeeded"]);
     const shapes = await page.run(() =>
       [...document.querySelectorAll("#legend path")].map((path) => path.getAttribute("d")),
@@ -72,9 +72,11 @@ const tests = {
 
   async "a node shows why it waits, its log, its receipt and its plots"(page, project) {
     await startShop(project);
+    await page.resize(1100, 860); // the panel then leaves too little room for every date
     await page.signIn(project);
     await page.click(cell("mail"));
     await page.shows(".chain .badge", ["waiting", "failed"]);
+    await page.shows(".hint", ["To go on: daysync rerun --failed export"]);
     await page.click(".chain .link");
     await page.shows("#log", /disk is full/);
     await page.click(cell("users"));
@@ -124,7 +126,7 @@ const tests = {
     await page.has("dialog[open]");
     await page.press("Tab", "Enter");
     await page.has(`${cell("mail")} .succeeded`);
-    await page.shows(".alarm", []);
+    await page.shows(".cause", []);
     await page.press("Escape");
     await page.shows("#panel", []);
 
@@ -134,6 +136,37 @@ const tests = {
     await page.shows("dialog li", ["export"]);
     await page.click("#proceed");
     await page.shows("#toast", ["Queued 1 run"]);
+  },
+
+  async "failures are shown by cause, and one rerun mends them all"(page, project) {
+    const failing = shell("[ -e mended ]");
+    project.define({ left: failing, right: failing, below: shell("true", { after: "left" }), apart: shell("true") });
+    await project.start();
+    await project.call("run", { date: "20161113", to: day });
+    await page.signIn(project);
+    await page.shows("#cause-count", ["2 root causes"]);
+    await page.shows(".cause", /^left failed2016-11-13 to 2016-11-14.*blocks 1 node\nright failed/);
+    project.write("mended");
+    await page.click("#rerun-failed");
+    await page.shows("dialog", /This starts 6 runs.*below 2016-11-13.*below 2016-11-14/);
+    await page.click("#proceed");
+    await page.shows("#causes", []);
+    await page.shows(".chip", ["4succeeded"]);
+    assert.equal((await project.call("history", { nodes: ["apart"] })).runs.length, 2);
+  },
+
+  async "a table that a group has just found appears"(page, project) {
+    project.sql("shop.db", "CREATE TABLE users (id INTEGER PRIMARY KEY);");
+    project.define(
+      { ods: { kind: "full", from: "shop.*", to: "dw.ods_${table}" } },
+      { web: 0, connections: { shop: "sqlite:shop.db", dw: "sqlite:dw.db" } },
+    );
+    await project.start();
+    await page.signIn(project, "order=name");
+    await page.shows(names, ["ods.users"]);
+    project.sql("shop.db", "CREATE TABLE orders (id INTEGER PRIMARY KEY);");
+    await project.call("run", { date: day });
+    await page.shows(names, ["ods.orders", "ods.users"]);
   },
 
   async "it follows a run that began elsewhere, and can cancel, pause and resume"(page, project) {
@@ -185,7 +218,7 @@ const tests = {
     await project.call("run", { date: day });
     await page.signIn(project);
     await page.shows(names, [name, "__proto__"]);
-    await page.click(".alarm");
+    await page.click(".cause");
     await page.shows("#panel h2", [name]);
     await eventually(async () => assert((await page.texts("#log"))[0].includes(output)));
     await page.click(action("Lineage"));

@@ -66,6 +66,33 @@ function descendantsNote(item, consequence) {
 }
 
 /**
+ * @param {Replies["rerun-preview"]} preview
+ * @param {string} usualDate which goes without saying
+ */
+const previewNote = ({ instances, left_alone: parked }, usualDate) => [
+  html("p", {}, `This starts ${counted(instances.length, "run")}, in this order, with one try each:`),
+  nameList(instances.map(({ node, bizdate }) => (bizdate === usualDate ? node : `${node} ${isoDate(bizdate)}`))),
+  html(
+    "p",
+    { class: "quiet" },
+    parked.length > 0 && `It leaves out ${counted(parked.length, "parked node")}. `,
+    "Readers see the old rows until the new ones are whole. An older date that the source no longer has is kept.",
+  ),
+];
+
+/** @param {object} request */
+async function queueRerun(request) {
+  const { instances } = await call("rerun", { ...request, wait: false });
+  return `Queued ${counted(instances.length, "run")}`;
+}
+
+export async function rerunFailed() {
+  const request = { failed: true };
+  const explanation = previewNote(await call("rerun-preview", request), "");
+  ask("Rerun all that failed, and what it blocks?", explanation, "Rerun", () => queueRerun(request));
+}
+
+/**
  * @param {Item} item
  * @param {string} date
  */
@@ -74,28 +101,15 @@ export async function rerun({ name }, date) {
   const previews = await Promise.all([false, true].map((only) => call("rerun-preview", { ...request, only })));
   const only = html("input", { id: "only", type: "checkbox" });
   const effect = html("div");
-  const explain = () => {
-    const { instances, left_alone: parked } = previews[Number(only.checked)];
-    effect.replaceChildren(
-      html("p", {}, `This starts ${counted(instances.length, "run")}, in this order, with one try each:`),
-      nameList(instances.map(({ node, bizdate }) => (bizdate === date ? node : `${node} ${isoDate(bizdate)}`))),
-      html(
-        "p",
-        { class: "quiet" },
-        parked.length > 0 && `It leaves out ${counted(parked.length, "parked node")}. `,
-        "Readers see the old rows until the new ones are whole. An older date that the source no longer has is kept.",
-      ),
-    );
-  };
+  const explain = () => effect.replaceChildren(...previewNote(previews[Number(only.checked)], date));
   only.addEventListener("change", explain);
   explain();
   const choice =
     previews[0].instances.length > previews[1].instances.length &&
     html("label", { class: "check" }, only, "Only this node, without those above and below it");
-  ask(`Rerun ${name} for ${isoDate(date)}?`, [effect, choice], "Rerun", async () => {
-    const { instances } = await call("rerun", { ...request, only: only.checked, wait: false });
-    return `Queued ${counted(instances.length, "run")}`;
-  });
+  ask(`Rerun ${name} for ${isoDate(date)}?`, [effect, choice], "Rerun", () =>
+    queueRerun({ ...request, only: only.checked }),
+  );
 }
 
 /** @param {Item} item */

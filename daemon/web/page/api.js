@@ -60,6 +60,7 @@ export async function call(command, request = {}) {
 export async function follow(signal, changed, lost) {
   for (let pause = 500; !signal.aborted; pause = Math.min(pause * 2, 10000)) {
     let cause = "the daemon does not answer";
+    let worked = false;
     try {
       const body = /** @type {ReadableStream<Uint8Array<ArrayBuffer>>} */ ((await send("events", { signal })).body);
       const reader = body.pipeThrough(new TextDecoderStream()).getReader();
@@ -68,11 +69,13 @@ export async function follow(signal, changed, lost) {
         unread = events.pop() || "";
         for (const event of events) changed(JSON.parse(event.slice("data:".length)));
         pause = 500;
+        worked = true;
       }
     } catch (error) {
       if (!(error instanceof TypeError)) cause = messageOf(error);
     }
-    if (!signal.aborted) lost(cause);
+    // A proxy ends a stream that is silent, so only a try that brings nothing counts as a loss.
+    if (!signal.aborted && !worked) lost(cause);
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
 }

@@ -11,11 +11,10 @@ import { route } from "./route.js";
  * @property {DagNode[]} dag
  * @property {Grid} grid
  * @property {Map<string, import("./model.js").Item>} items
- * @property {Instance[]} failures the first few
+ * @property {Cause[]} causes
  */
 
 export const usualDays = 21;
-const failuresShown = 3;
 
 /**
  * @param {Change} change
@@ -26,19 +25,14 @@ async function fetchSnapshot(change, before) {
   const { to, days } = route();
   const range = `${to} ${days}`;
   if (before && before.change.revision === change.revision && before.range === range) return { ...before, change };
-  const [grid, dag] = await Promise.all([
+  const [grid, { causes }, dag] = await Promise.all([
     call("grid", { to: to || null, days: days || usualDays }),
+    call("why"),
     before && before.change.configuration === change.configuration
       ? before.dag
       : call("dag").then(({ nodes }) => nodes),
   ]);
-  const failed = grid.nodes.flatMap(({ node, unfinished }) =>
-    unfinished && unfinished.state === "failed" ? [{ nodes: [node], date: unfinished.bizdate }] : [],
-  );
-  failed.sort((left, right) => right.date.localeCompare(left.date));
-  const causes = await Promise.all(failed.slice(0, failuresShown).map((request) => call("why", request)));
-  const failures = causes.map(({ instances }) => instances[0]).filter(({ state }) => state === "failed");
-  return { change, range, dag, grid, items: joinItems(dag, grid), failures };
+  return { change, range, dag, grid, items: joinItems(dag, grid), causes };
 }
 
 /**

@@ -1,7 +1,12 @@
-// The API's replies, as docs/commands.md describes them, and as far as the page reads them.
+// The API's replies, as docs/commands.md and docs/web.md describe them, and as far as the page reads them.
 
 interface Dated { bizdate: string; state: string }
 interface Instance extends Dated { node: string; reason: string; hint: string; late: boolean; provisional: boolean }
+interface Tally { nodes: number; names: string[] }
+interface Cause {
+  kind: string; title: string; reason: string; hint: string; mend: string; first_date: string; last_date: string;
+  struck: Tally; retrying: Tally; blocked: Tally;
+}
 interface Notice { node: string | null; message: string; hint: string }
 interface GridRow {
   node: string; kind: string; recurrence: string; states: string; rows: number | null;
@@ -23,8 +28,7 @@ interface Change { configuration: string; revision: string; running: Run[] }
 interface Replies {
   grid: Grid;
   dag: { nodes: DagNode[] };
-  status: { instances: Instance[]; counts: Record<string, number> };
-  why: { instances: Instance[] };
+  why: { instances: Instance[]; causes: Cause[] };
   history: { runs: Run[] };
   logs: { log: string; file: string; truncated: boolean };
   "rerun-preview": { instances: { node: string; bizdate: string }[]; left_alone: Instance[] };

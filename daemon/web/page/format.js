@@ -1,11 +1,7 @@
 const plain = new Intl.NumberFormat("en");
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** @param {number | null} number */
 export const digits = (number) => (number === null ? "" : plain.format(number));
-
-/** @param {number} number */
-export const rounded = (number) => compact.format(number);
 
 /**
  * @param {number} number

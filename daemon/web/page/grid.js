@@ -96,7 +96,7 @@ function drawHead() {
     html("div", { class: "name", role: "columnheader" }, "Node"),
     html("div", { class: "kind", role: "columnheader" }, "Kind"),
     ...grid.dates.map((date, column) => {
-      const opensMonth = date.endsWith("01") || (column === 0 && !grid.dates[1].endsWith("01"));
+      const opensMonth = date.endsWith("01") || (column === 0 && !grid.dates[1]?.endsWith("01"));
       return html(
         "div",
         { class: dayClass(date), role: "columnheader", title: isoDate(date) },
@@ -175,5 +175,13 @@ body.addEventListener("click", (event) => {
   choose(cursor.node, cursor.date);
 });
 
-view.addEventListener("scroll", drawRows);
-new ResizeObserver(drawRows).observe(view);
+// The newest dates are on the right, so that edge stays put when the panel takes room.
+let fromRight = 0;
+view.addEventListener("scroll", () => {
+  fromRight = view.scrollWidth - view.clientWidth - view.scrollLeft;
+  drawRows();
+});
+new ResizeObserver(() => {
+  view.scrollLeft = view.scrollWidth - view.clientWidth - fromRight;
+  drawRows();
+}).observe(view);

@@ -12,7 +12,7 @@ import { statesByUrgency } from "./states.js";
  */
 
 /** @param {Dated} instance */
-const urgency = (instance) => statesByUrgency.indexOf(instance.state === "none" ? "succeeded" : instance.state);
+const urgency = ({ state }) => statesByUrgency.indexOf(state === "none" || state === "passed" ? "succeeded" : state);
 
 /**
  * Parents come before their children.

@@ -1,7 +1,9 @@
 // Draws all that follows from the latest snapshot and the route, and turns the controls into routes.
 
+import { rerunFailed } from "./actions.js";
+import { messageOf } from "./api.js";
 import { usualDays } from "./data.js";
-import { field, part } from "./dom.js";
+import { field, part, toast } from "./dom.js";
 import { addDays, counted, digits } from "./format.js";
 import { drawGraph } from "./graph.js";
 import { drawGrid } from "./grid.js";
@@ -33,12 +35,12 @@ function drawControls({ view, q, order, days, to, lineage }) {
 
 function draw() {
   if (!snapshot) return;
-  const { change, grid, items, failures } = snapshot;
+  const { change, grid, items, causes } = snapshot;
   const shown = route();
   const all = [...items.values()];
   drawControls(shown);
   drawPanel(items.get(shown.node), change.revision);
-  drawAttention(items, failures, grid.notices);
+  drawAttention(causes, grid.notices);
   drawChips(all, summaryDate(grid), shown.state);
   let found = matching(all, shown);
   if (shown.view === "graph") {
@@ -77,6 +79,7 @@ const buttons = {
   "show-grid": () => go({ view: "", lineage: "" }),
   "show-graph": () => go({ view: "graph" }),
   "whole-graph": () => go({ lineage: "" }),
+  "rerun-failed": () => rerunFailed().catch((error) => toast(messageOf(error))),
   earlier: () => turnDates(-1),
   later: () => turnDates(1),
   latest: () => go({ to: "" }),

@@ -61,12 +61,25 @@ function drawActions(item, date, open) {
 }
 
 /**
- * @param {Instance[]} chain from the chosen instance to the cause
+ * @param {string} label
+ * @param {string} advice words, or a command
+ */
+const adviceLine = (label, advice) =>
+  html(
+    "p",
+    { class: "hint" },
+    html("span", { class: "quiet" }, `${label}: `),
+    advice.startsWith("daysync ") ? html("code", {}, advice) : advice,
+  );
+
+/**
+ * @param {Replies["why"]} why its instances lead from the chosen one to the cause
  * @param {boolean} exists
  */
-function drawWhy(chain, exists) {
+function drawWhy({ instances: chain, causes }, exists) {
   const { hint } = chain[chain.length - 1];
-  redraw(part("panel-why"), [chain, exists], () => [
+  const mends = new Set(causes.map(({ mend }) => mend).filter((mend) => mend && mend !== hint));
+  redraw(part("panel-why"), [chain, [...mends], exists], () => [
     html(
       "ol",
       { class: "chain" },
@@ -92,7 +105,9 @@ function drawWhy(chain, exists) {
         ),
       ),
     ),
-    hint && html("p", { class: "hint" }, html("span", { class: "quiet" }, "What to do "), html("code", {}, hint)),
+    // The page has the log itself.
+    hint && !hint.startsWith("daysync logs ") && adviceLine("What to do", hint),
+    ...[...mends].map((mend) => adviceLine("To go on", mend)),
   ]);
 }
 
@@ -152,7 +167,7 @@ async function load(item) {
   if (asked !== wanted) return;
   const exists = grid.nodes[0].states !== ".";
   drawActions(item, date, exists && isOpen(why.instances[0].state));
-  drawWhy(why.instances, exists);
+  drawWhy(why, exists);
   redraw(part("panel-plots"), [all.runs.map((one) => [one.run, one.state]), date], () => [
     plot("Rows", all.runs, (one) => one.rows, digits, date),
     plot("Duration", all.runs, (one) => one.seconds, duration, date),

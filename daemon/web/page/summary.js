@@ -1,47 +1,52 @@
-// What stands above the grid and the graph: failures, notices, and the nodes counted by state.
+// What stands above the grid and the graph: root causes, notices, and the nodes counted by state.
 
 import { html, part, redraw } from "./dom.js";
 import { counted, digits, isoDate } from "./format.js";
-import { reach } from "./model.js";
 import { choose, go } from "./route.js";
 import { mark, stateName, statesByUrgency } from "./states.js";
 
 /** @typedef {import("./model.js").Item} Item */
 
+const mostListed = 50;
+
+/** @param {Cause} cause */
+function causeCard({ kind, title, reason, first_date: first, last_date: last, struck, retrying, blocked }) {
+  const [node] = [...struck.names, ...retrying.names];
+  const state = { failed: "failed", cancelled: "cancelled", paused: "held" }[kind] || "waiting";
+  /** @type {(verb: string, tally: Tally, least: number) => import("./dom.js").Child} */
+  const tag = (verb, { nodes }, least) =>
+    nodes >= least && html("span", { class: "tag" }, `${verb} ${counted(nodes, "node")}`);
+  return html(
+    "button",
+    { class: `cause ${state}`, "data-key": `${title} ${first}`, title: reason, click: () => choose(node, first) },
+    mark(state),
+    html("b", {}, title),
+    html("span", { class: "quiet" }, first === last ? isoDate(first) : `${isoDate(first)} to ${isoDate(last)}`),
+    html("span", { class: "reason" }, reason),
+    // The title may name a single node itself.
+    tag(kind === "failed" ? "fails" : "stops", struck, title.startsWith(`${node} `) ? 2 : 1),
+    tag("retrying", retrying, 1),
+    tag("blocks", blocked, 1),
+  );
+}
+
 /**
- * @param {Map<string, Item>} items
- * @param {Instance[]} failures the first few
+ * @param {Cause[]} causes the widest first
  * @param {Notice[]} notices
  */
-export function drawAttention(items, failures, notices) {
-  const cards = failures.map((failure) => {
-    const item = items.get(failure.node);
-    const below = item ? [...reach(item.children, "children")] : [];
-    return { failure, blocked: below.filter(({ row }) => row.unfinished && row.unfinished.state === "waiting").length };
-  });
-  redraw(part("attention"), [cards, notices], () => [
-    ...cards.map(({ failure: { node, bizdate, reason }, blocked }) =>
-      html(
-        "button",
-        { class: "alarm", "data-key": `${node} ${bizdate}`, title: reason, click: () => choose(node, bizdate) },
-        mark("failed"),
-        html("b", {}, node),
-        html("span", { class: "quiet" }, isoDate(bizdate)),
-        html("span", { class: "reason" }, reason),
-        blocked > 0 && html("span", { class: "tag" }, `holds back ${counted(blocked, "node")}`),
+export function drawAttention(causes, notices) {
+  const listed = causes.slice(0, mostListed);
+  part("causes").hidden = causes.length === 0;
+  part("cause-count").textContent = counted(causes.length, "root cause");
+  part("rerun-failed").hidden = !causes.some(({ kind, struck }) => kind === "failed" && struck.nodes > 0);
+  redraw(part("cause-list"), listed, () => listed.map(causeCard));
+  redraw(part("notices"), notices, () =>
+    notices
+      .slice(0, mostListed)
+      .map(({ node, message, hint }) =>
+        html("p", {}, node && html("b", {}, `${node} `), message, " ", hint && html("code", {}, hint)),
       ),
-    ),
-    notices.length > 0 &&
-      html(
-        "div",
-        { class: "notices" },
-        ...notices
-          .slice(0, 50)
-          .map(({ node, message, hint }) =>
-            html("p", {}, node && html("b", {}, `${node} `), message, " ", hint && html("code", {}, hint)),
-          ),
-      ),
-  ]);
+  );
 }
 
 /**
