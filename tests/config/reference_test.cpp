@@ -39,15 +39,25 @@ std::map<std::string, std::map<std::string, std::string>> reference_rows() {
 TEST(Reference, ListsExactlyTheKeysThatTheLoaderKnows) {
   auto rows = reference_rows();
   const std::map<std::string, KeyList> known{
-      {"Top level", top_level_keys()}, {"Connections", connection_keys()},
-      {"Kinds", kind_names()},         {"Conditions", wait_for_keys()},
-      {"Node keys", node_keys()},      {"Alert channels", alert_keys()},
-      {"Checks", check_keys()},        {"Web", web_keys()}};
+      {"Top level", top_level_keys()}, {"Connections", connection_keys()}, {"Kinds", kind_names()},
+      {"Conditions", wait_for_keys()}, {"Node keys", node_keys()},         {"Alert channels", alert_keys()},
+      {"Checks", check_keys()}};
   for (const auto& [heading, keys] : known) {
     KeyList listed;
     for (const auto& row : rows[heading]) listed.push_back(row.first);
     expect_same_keys(listed, keys, "the table of docs/configuration.md under " + heading);
   }
+}
+
+TEST(Reference, LeavesTheWebsKeysToItsOwnPage) {
+  const auto page = read_file(checkout_path("docs/web.md"));
+  const auto begin = page.find("\n| Key |");
+  ASSERT_NE(begin, std::string::npos);
+  const auto table = page.substr(begin, page.find("\n\n", begin) - begin);
+  const auto first_cells = std::regex_replace(table, std::regex(R"(\n\|([^|]*)\|.*)"), "$1");
+  const std::regex key("`([^`]+)`");
+  const KeyList listed(std::sregex_token_iterator(first_cells.begin(), first_cells.end(), key, 1), {});
+  expect_same_keys(listed, web_keys(), "the table of keys in docs/web.md");
 }
 
 TEST(Reference, SaysWhichKindsTakeEachKeyAndWhichKeysHaveDefaults) {
