@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 #include <set>
 #include <string>
@@ -27,6 +28,17 @@ constexpr const char* escape_hint =
 std::pair<std::string_view, std::string_view> cut_at(std::string_view text, char separator) {
   const auto at = text.find(separator);
   return {text.substr(0, at), at == absent ? std::string_view{} : text.substr(at + 1)};
+}
+
+std::string percent_encoded(std::string_view text, std::string_view kept = {}) {
+  std::string result;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain =
+        std::isalnum(byte) != 0 || byte >= 0x80 || std::string_view("-_.").contains(c) || kept.contains(c);
+    result += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return result;
 }
 
 // A % that begins no escape can only mean itself.
@@ -230,6 +242,28 @@ ConnectionUrl parse_url(std::string_view url, std::span<const Connector* const> 
   const auto rest = cut_at(url, ':').second;
   return connector.address == Connector::Address::file ? parse_file_url(rest, connector, directory)
                                                        : parse_server_url(rest, connector, directory);
+}
+
+std::string url_without_password(const ConnectionUrl& url) {
+  const Endpoint& endpoint = url.endpoint;
+  std::string text = url.connector->schemes.front() + ":";
+  if (url.connector->address == Connector::Address::file) {
+    text += percent_encoded(endpoint.path.string(), "/");
+  } else {
+    const std::string host = percent_encoded(endpoint.host, ":");
+    text += fmt::format("//{}{}{}{}/{}", percent_encoded(endpoint.user), endpoint.user.empty() ? "" : "@",
+                        host.contains(':') ? "[" + host + "]" : host,
+                        endpoint.port ? fmt::format(":{}", *endpoint.port) : "",
+                        percent_encoded(endpoint.database));
+  }
+  constexpr std::array tls_names{"off", "prefer", "require", "verify-ca", "verify"};
+  auto options = endpoint.options;
+  if (url.tls) options["tls"] = tls_names.at(std::to_underlying(*url.tls));
+  if (!endpoint.tls_ca.empty()) options["tls_ca"] = endpoint.tls_ca.string();
+  char separator = '?';
+  for (const auto& [name, value] : options)
+    text += fmt::format("{}{}={}", std::exchange(separator, '&'), name, percent_encoded(value, "/,"));
+  return text;
 }
 
 Tls tls_mode(const ConnectionUrl& url) {

@@ -6,10 +6,12 @@
 #include <set>
 
 #include "core/advice.hpp"
+#include "core/config/scalars.hpp"
+#include "core/job/question.hpp"
 #include "daemon/api/arguments.hpp"
-#include "daemon/api/condition_probes.hpp"
 #include "daemon/api/documents.hpp"
 #include "daemon/api/server_checks.hpp"
+#include "daemon/worker/password_mask.hpp"
 
 namespace daysync {
 namespace {
@@ -61,6 +63,15 @@ Json check_document(const Config& config, std::vector<std::string> warnings, con
           {"problems", Json::array()},
           {"warnings", warnings},
           {"probes", probes}};
+}
+
+Json condition_document(const PasswordMask& mask, const Node& node, BizDate date) {
+  if (!node.wait_for) return nullptr;
+  const Question question = question_of(node, date);
+  return {{"connection", question.connection},
+          {"sql", mask.apply(question.sql)},
+          {"every", duration_setting(question.every)},
+          {"timeout", duration_setting(node.wait_for->timeout)}};
 }
 
 }  // namespace

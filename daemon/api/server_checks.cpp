@@ -10,7 +10,7 @@
 
 #include "core/config/blueprint.hpp"
 #include "core/job/listing.hpp"
-#include "daemon/api/condition_probes.hpp"
+#include "core/job/question.hpp"
 #include "daemon/worker/process_host.hpp"
 
 namespace daysync {
@@ -78,7 +78,7 @@ class ServerChecker {
     result_.loaded = config_.blueprint ? with_listings(config_, news) : LoadedConfig{.config = config_};
     if (result_.loaded.config) {
       check_nodes(*result_.loaded.config);
-      probe_conditions(*result_.loaded.config, date_, result_.probes);
+      check_conditions(*result_.loaded.config);
     }
     return std::move(result_);
   }
@@ -103,6 +103,12 @@ class ServerChecker {
     if (error) down_.emplace(name);
   }
 
+  Json& note_node(const Node& node, const std::optional<Error>& error) {
+    Json& probe = result_.probes.emplace_back(probe_document(error));
+    probe.update({{"node", node.name}, {"location", node.location}});
+    return probe;
+  }
+
   // True if one has gone down since it was tried.
   bool lost_a_connection(Prober& prober, const std::vector<std::string_view>& names) {
     return std::ranges::any_of(names, [&](std::string_view name) {
@@ -124,15 +130,35 @@ class ServerChecker {
           warn(node, warning);
       });
       if (error && error->retryable() && lost_a_connection(prober, names)) continue;
-      Json probe = probe_document(error);
-      probe["node"] = node.name;
-      probe["location"] = node.location;
-      result_.probes.push_back(std::move(probe));
+      note_node(node, error);
     }
     for (const auto& [subject, folded] : folded_) {
       if (folded.more > 0)
         result_.warnings[folded.position] +=
             fmt::format("; {} has {} more like it", subject.first, folded.more);
+    }
+  }
+
+  void check_conditions(const Config& config) {
+    Prober prober(config);
+    std::set<Question> asked;
+    for (const Node& node : config.nodes) {
+      if (!node.wait_for || down_.contains(node.wait_for->connection)) continue;
+      const Question question = question_of(node, date_);
+      if (!asked.insert(question).second) continue;
+      bool met = false;
+      const auto error = prober.attempt([&](ProcessHost& host) {
+        met = ask(question, prober.config(), host).kind == Outcome::Kind::succeeded;
+      });
+      Json& probe = note_node(node, error);
+      if (error) {
+        if (error->retryable()) down_.insert(question.connection);
+        probe["message"] = fmt::format("wait_for on {} failed: {}", question.connection, error->what());
+      } else {
+        probe["met"] = met;
+        probe["message"] = fmt::format("wait_for on {} is {} for {}", question.connection,
+                                       met ? "true" : "not yet true", date_.compact());
+      }
     }
   }
 

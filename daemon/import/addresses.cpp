@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <filesystem>
 
 #include "core/config/url.hpp"
@@ -22,40 +20,12 @@ constexpr std::string_view idle_jdbc_options =
     "logintimeout tcpkeepalive usecompression tinyint1isbit yearisdatetype zerodatetimebehavior stringtype "
     "applicationname nettimeoutforstreamingresults uselegacydatetimecode usejdbccomplianttimezoneshift";
 
-std::string percent_encoded(std::string_view text, std::string_view kept = {}) {
-  std::string result;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain =
-        std::isalnum(byte) != 0 || byte >= 0x80 || among({&c, 1}, "- _ .") || among({&c, 1}, kept);
-    result += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return result;
-}
-
-Address without_password(ConnectionUrl url, std::string name) {
-  constexpr std::array tls_names{"off", "prefer", "require", "verify-ca", "verify"};
-  Endpoint& endpoint = url.endpoint;
-  std::string text = url.connector->schemes.front() + ":";
-  if (url.connector->address == Connector::Address::file) {
-    text += percent_encoded(endpoint.path.string(), "/");
-    endpoint.password.reset();
-  } else {
-    const bool ipv6 = endpoint.host.find(':') != std::string::npos;
-    text += fmt::format(
-        "//{}{}{}{}/{}", percent_encoded(endpoint.user), endpoint.user.empty() ? "" : "@",
-        ipv6 ? "[" + percent_encoded(endpoint.host, ":") + "]" : percent_encoded(endpoint.host),
-        endpoint.port ? fmt::format(":{}", *endpoint.port) : "", percent_encoded(endpoint.database));
-    if (url.tls) endpoint.options["tls"] = tls_names.at(static_cast<std::size_t>(*url.tls));
-    if (!endpoint.tls_ca.empty()) endpoint.options["tls_ca"] = endpoint.tls_ca.string();
-  }
-  char separator = '?';
-  for (const auto& [option, value] : endpoint.options)
-    text += fmt::format("{}{}={}", std::exchange(separator, '&'), option, percent_encoded(value, "/ ,"));
+Address without_password(const ConnectionUrl& url, std::string name) {
+  const std::string text = url_without_password(url);
   return {.name = std::move(name),
           .connector = url.connector,
           .url = text,
-          .has_password = endpoint.password.has_value(),
+          .has_password = url.endpoint.password && url.connector->address == Connector::Address::server,
           .identity = text};
 }
 
@@ -207,7 +177,7 @@ Address address_of(const Plugin& plugin, const JobValue& connection, const Conne
     if (has_password) url.endpoint.password = "";
     const std::string name =
         url.endpoint.path.empty() ? url.endpoint.database : url.endpoint.path.stem().string();
-    return without_password(std::move(url), name);
+    return without_password(url, name);
   } catch (const Error& error) {
     return to_fill_in(connector.schemes.front(), *urls.front(),
                       fmt::format("this database (the job's cannot be used: {})", error.what()));
@@ -215,10 +185,10 @@ Address address_of(const Plugin& plugin, const JobValue& connection, const Conne
 }
 
 Address warehouse_at(std::string_view url, const ImportSettings& settings) {
-  ConnectionUrl parsed = parse_url(url, settings.connectors, std::filesystem::current_path());
+  const ConnectionUrl parsed = parse_url(url, settings.connectors, std::filesystem::current_path());
   if (parsed.connector->open_warehouse == nullptr)
     refuse_setting(fmt::format("--to is {}, which cannot be a warehouse", parsed.connector->name), "");
-  return without_password(std::move(parsed), "dw");
+  return without_password(parsed, "dw");
 }
 
 }  // namespace daysync::datax

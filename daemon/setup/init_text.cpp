@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <array>
+#include <algorithm>
 
 #include "core/config/table_group.hpp"
 #include "core/sql/dialect.hpp"
@@ -12,48 +12,11 @@
 namespace daysync {
 namespace {
 
-std::string with_url_escapes(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const bool special = static_cast<unsigned char>(c) <= ' ' ||
-                         std::string_view("%@:?#&=$[]{}\"'\\\x7F").find(c) != std::string_view::npos;
-    escaped += special ? fmt::format("%{:02X}", c) : std::string(1, c);
-  }
-  return escaped;
-}
-
-// Made anew from its parts, so that no spelling of a password can survive. It needs no quotes in YAML.
-std::string url_without_password(const ConnectionUrl& url, const std::filesystem::path& folder) {
-  const Endpoint& endpoint = url.endpoint;
-  const auto segment = [](std::string_view text) {
-    std::string escaped = with_url_escapes(text);
-    for (auto at = escaped.find('/'); at != std::string::npos; at = escaped.find('/', at))
-      escaped.replace(at, 1, "%2F");
-    return escaped;
-  };
-  std::string text = url.connector->schemes.front() + ":";
-  if (url.connector->address == Connector::Address::file) {
-    const auto near = endpoint.path.lexically_relative(folder);
-    text += with_url_escapes((near.empty() || *near.begin() == ".." ? endpoint.path : near).string());
-  } else {
-    const bool bracketed = endpoint.host.find(':') != std::string::npos;
-    text += fmt::format("//{}{}{}{}/{}", segment(endpoint.user), endpoint.user.empty() ? "" : "@",
-                        bracketed ? "[" + endpoint.host + "]" : segment(endpoint.host),
-                        endpoint.port ? fmt::format(":{}", *endpoint.port) : "", segment(endpoint.database));
-  }
-  constexpr std::array tls_names{"off", "prefer", "require", "verify-ca", "verify"};
-  auto options = endpoint.options;
-  if (url.tls) options["tls"] = tls_names.at(static_cast<std::size_t>(*url.tls));
-  if (!endpoint.tls_ca.empty()) options["tls_ca"] = endpoint.tls_ca.string();
-  char separator = '?';
-  for (const auto& [name, value] : options)
-    text += fmt::format("{}{}={}", std::exchange(separator, '&'), name, with_url_escapes(value));
-  return text;
-}
-
 std::string connection_lines(const GivenConnection& given, const std::filesystem::path& folder) {
-  std::string text =
-      fmt::format("  {}:\n    url: {}\n", given.url.endpoint.name, url_without_password(given.url, folder));
+  ConnectionUrl url = given.url;
+  if (const auto near = url.endpoint.path.lexically_relative(folder); !near.empty() && *near.begin() != "..")
+    url.endpoint.path = near;
+  std::string text = fmt::format("  {}:\n    url: {}\n", url.endpoint.name, url_without_password(url));
   if (given.url.endpoint.password)
     text += fmt::format("    password_env: {}  # or password_file: PATH\n", given.variable);
   return text;

@@ -82,7 +82,8 @@ TEST_P(CheckConnect, WarnsOnceAGroupAndLeavesNothing) {
   site.define(
       "  ods: {kind: incremental, cursor: seen, from: src.*, to: 'dw.ods_${table}', partition: "
       "'ds=${bizdate}', where: seen < current_timestamp}\n"
-      "  one: {kind: full, from: slow.a, to: dw.other.t, where: id > 0}\n",
+      "  one: {kind: full, from: slow.a, to: dw.other.t, where: id > 0, "
+      "wait_for: {connection: slow, sql: select 1}}\n",
       "  slow: {url: '" + site.source.url() + "', max_rate: 1 rows/s}\n");
   const std::string said = site.says({"check", "--connect"});
   EXPECT_THAT(said, HasSubstr("ods.b: no index of src.b begins with the cursor \"seen\", so each run scans "
