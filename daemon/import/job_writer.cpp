@@ -185,7 +185,10 @@ class LoadReader {
       append_names(value.text().substr(open + 1, mode.size() - open - 2), value, load_.key);
     if (load_.key.empty() && load_.mode == Load::Mode::upsert)
       load_.key = names_in(parameter_.any({"onConflictColumn", "primaryKey", "primaryKeys", "updateKey"}));
-    if (parameter_["truncate"].is_true() || mode == "truncate") load_.mode = Load::Mode::replace;
+    // Other writers ignore `truncate`. One of files removes only those that begin with its fileName.
+    if ((among(writer_.name, "odps maxcompute holo") && parameter_["truncate"].is_true()) ||
+        (mode == "truncate" && !has_placeholder(parameter_["fileName"].scalar)))
+      load_.mode = Load::Mode::replace;
     if (!among(verb, "insert replace update upsert append truncate nonconflict copy sdk") && !mode.empty())
       job_.decide(value, "this writeMode is not known: see what the job did to the rows that were there");
   }

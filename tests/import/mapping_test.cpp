@@ -65,6 +65,9 @@ nodes:
 TEST(Import, AJobThatKeptRowsNeverBecomesANodeThatRunsAndReplacesThem) {
   const std::vector<std::pair<Json, std::string>> cases{
       {datax_job("{}", R"({"preSql": null})"), "the job added to the table"},
+      {datax_job("{}", R"({"preSql": null, "truncate": true})"), "the job added to the table"},
+      {job_for("hdfswriter", R"({"path": "/dw/t", "fileName": "t_${bizdate}", "writeMode": "truncate"})"),
+       "the job added to the table"},
       {datax_job("{}", R"({"preSql": "truncate other"})"), "the job added to the table"},
       {datax_job("{}", R"({"preSql": "truncate stage.ods_orders"})"), "the job added to the table"},
       {datax_job("{}", R"({"preSql": "truncate \"ODS_ORDERS\""})"), "the job added to the table"},
@@ -88,9 +91,9 @@ TEST(Import, AJobThatKeptRowsNeverBecomesANodeThatRunsAndReplacesThem) {
       {job_for("mysqlwriter", R"({"table": "t", "writeMode": "replace"})"), "write the target's primary key"},
       {job_for("mysqlwriter", R"({"table": "t", "writeMode": "insert ignore"})"),
        "the job added to the table"},
-      {job_for("mysqlwriter", R"({"table": "t", "truncate": true, "postSql": "analyze table t"})"),
+      {job_for("mysqlwriter", R"({"table": "t", "preSql": "truncate t", "postSql": "analyze table t"})"),
        "for another warehouse"},
-      {job_for("mysqlwriter", R"({"table": "t_[0-3]", "truncate": true})"), "does not name one table"},
+      {job_for("mysqlwriter", R"({"table": "t_[0-3]"})"), "does not name one table"},
       {job_for("odpswriter", R"({"table": "t", "truncate": "false"})"), "the job added to the table"},
       {job_for("odpswriter", R"({"table": "t", "partition": "m=${bizmonth}"})"),
        "the job added to its partition"},
