@@ -59,9 +59,12 @@ std::vector<ListedTable> list_tables(Session& session, const TableScope& scope) 
       if (const auto one = found.find({row.at(0), row.at(1)}); one != found.end()) take(one->second, row);
     }
   };
-  each(select("column_name, data_type, extra", "columns"), [](Listed& one, const auto& row) {
+  // With a fixed default, a row that is deleted and inserted again has the time that it had.
+  constexpr auto column_facts =
+      "column_name, data_type, extra, coalesce(column_default, '') regexp '^.?[0-9]'";
+  each(select(column_facts, "columns"), [](Listed& one, const auto& row) {
     one.table.columns.push_back(row.at(2));
-    if (row.at(3) != "datetime" && row.at(3) != "timestamp") return;
+    if ((row.at(3) != "datetime" && row.at(3) != "timestamp") || row.at(5) == "1") return;
     one.times.push_back(row.at(2));
     const bool stamped = lowercase(row.at(4)).find("on update ") != std::string::npos;
     if (stamped && (one.table.stamp.empty() || row.at(2) < one.table.stamp)) one.table.stamp = row.at(2);

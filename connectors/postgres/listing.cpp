@@ -30,10 +30,12 @@ SELECT oid, nspname, relname, relkind NOT IN ('r', 'p'), (relkind = 'p' OR NOT r
   AND EXISTS (SELECT FROM pg_index WHERE indrelid = listed.oid AND indisprimary)
 FROM listed)";
 
+// With a fixed default, a row that is deleted and inserted again has the time that it had.
 constexpr const char* select_listed_columns = R"(
 SELECT attrelid, attname,
   EXISTS (SELECT FROM pg_index WHERE indrelid = attrelid AND indkey[0] = attnum AND indisvalid),
-  atttypid IN ('timestamp'::regtype, 'timestamptz'::regtype)
+  atttypid IN ('timestamp'::regtype, 'timestamptz'::regtype) AND NOT EXISTS (
+    SELECT FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum AND pg_get_expr(adbin, adrelid) LIKE '''%')
 FROM listed JOIN pg_attribute ON attrelid = listed.oid WHERE attnum > 0 AND NOT attisdropped)";
 
 // The bits of tgtype are FOR EACH ROW, BEFORE and UPDATE. The extension moddatetime is told its column.

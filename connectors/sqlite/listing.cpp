@@ -37,7 +37,8 @@ std::vector<ListedTable> list_tables(const Database& database, const TableScope&
         AND (?1 = '' OR name = ?1 COLLATE NOCASE))");
   Statement columns = database.prepare(R"(
       SELECT name, pk, pk = 1 OR name IN (SELECT part.name FROM pragma_index_list(?1) AS list, pragma_index_info(list.name) AS part
-                                          WHERE part.seqno = 0)
+                                          WHERE part.seqno = 0),
+             coalesce(dflt_value GLOB '[''"0-9]*', 0)
       FROM pragma_table_xinfo(?1))");
   std::vector<ListedTable> tables;
   for (names.with(scope.name); names.step();) {
@@ -50,6 +51,8 @@ std::vector<ListedTable> list_tables(const Database& database, const TableScope&
       const std::string& name = table.columns.emplace_back(columns.text(0));
       table.has_primary_key = table.has_primary_key || columns.integer(1) != 0;
       if (columns.integer(2) != 0) table.indexed.push_back(name);
+      // With a fixed default, a row that is deleted and inserted again has the time that it had.
+      if (columns.integer(3) != 0) continue;
       if (std::any_of(first, last, [&](const auto& one) { return equal_ignoring_case(one.second, name); }))
         table.stamp = name;
     }

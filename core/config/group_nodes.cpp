@@ -57,7 +57,8 @@ NodeDraft node_for_table(const NodeDraft& entry, const KnownTable& table) {
         fmt::format("{} is no longer in the source, or may no longer be read; its copy {} is kept",
                     draft.reads.front().text(), draft.writes.front().text()),
         "if it is gone for good, list it under exclude");
-    node.obstacle_is_harmless = true;
+    // No later date would bring this date's rows, so it must stay open until the table is back.
+    node.obstacle_is_harmless = node.kind != NodeKind::incremental && !varies_with_date(node, node.where);
   }
   return draft;
 }

@@ -53,6 +53,16 @@ bool picks_the_updated_row(SqlTokens tokens) {
   return token_at_is(tokens, at, {";"});
 }
 
+// A later statement may take the time back.
+bool is_assigned_in(SqlTokens tokens, std::string_view column, const Dialect& dialect) {
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at].is_name() && equal_ignoring_case(tokens[at].name(dialect), column) &&
+        token_at_is(tokens, at + 1, {"=", ":="}))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string column_stamped_by(std::string_view code, const Dialect& dialect, std::string_view table) {
@@ -72,7 +82,8 @@ std::string column_stamped_by(std::string_view code, const Dialect& dialect, std
     const std::size_t sign = column + 1;
     if (tokens[sign].is_any({"=", ":="}) && begins_with_the_time(tokens.subspan(sign + 1)) &&
         (table.empty() || picks_the_updated_row(tokens.subspan(sign)))) {
-      return tokens[column].name(dialect);
+      const std::string name = tokens[column].name(dialect);
+      return is_assigned_in(tokens.subspan(sign), name, dialect) ? "" : name;
     }
   }
   return {};

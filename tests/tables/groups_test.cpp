@@ -55,17 +55,20 @@ TEST_P(Groups, CopyEveryTableWhateverItsName) {
 }
 
 TEST_P(Groups, MirrorOnlyWhereTheServerStampsEveryUpdate) {
-  for (const char* name : {"stamped", "sometimes", "plain"})
+  for (const char* name : {"stamped", "sometimes", "undone", "plain"})
     execute(
         fmt::format("create table {} (id int primary key, n int, seen timestamp null default null)", name));
   execute("create table keyless (id int, n int, seen timestamp null)");
-  States expected{
-      {"ods.stamped", "mirror"}, {"ods.sometimes", "full"}, {"ods.plain", "full"}, {"ods.keyless", "full"}};
+  execute("create table fixed (id int primary key, seen timestamp not null default '2000-01-01 00:00:00')");
+  States expected{{"ods.stamped", "mirror"}, {"ods.undone", "full"}, {"ods.fixed", "full"},
+                  {"ods.sometimes", "full"}, {"ods.plain", "full"},  {"ods.keyless", "full"}};
   if (GetParam() == Engine::mysql) {
     execute(R"(create trigger a before update on stamped for each row set new.seen = now();
         create trigger b before update on sometimes for each row set new.seen = if(new.n > 0, now(), old.seen);
         create trigger c before update on keyless for each row set new.seen = now();
-        create table own (id int primary key, seen datetime(3) on update current_timestamp(3));
+        create trigger d before update on undone for each row set new.seen = now(), new.seen = old.seen;
+        alter table fixed modify seen datetime not null default '2000-01-01' on update current_timestamp;
+        create table own (id int primary key, seen datetime(3) default now(3) on update current_timestamp(3));
         create table child (id int primary key, parent int, seen datetime on update current_timestamp,
                             foreign key (parent) references plain (id) on delete set null))");
     expected.insert({{"ods.own", "mirror"}, {"ods.child", "full"}});
@@ -75,6 +78,11 @@ TEST_P(Groups, MirrorOnlyWhereTheServerStampsEveryUpdate) {
         create trigger a before update on stamped for each row execute function touch();
         create trigger b before update of n on sometimes for each row execute function touch();
         create trigger c before update on keyless for each row execute function touch();
+        create function undo() returns trigger language plpgsql as
+          'begin NEW.seen := now(); if NEW.n = 0 then NEW.seen := OLD.seen; end if; return NEW; end';
+        create trigger d before update on undone for each row execute function undo();
+        create trigger e before update on fixed for each row execute function touch();
+        alter table stamped alter seen set default now();
         create table parted (id int primary key) partition by range (id);
         create table part_1 partition of parted default)");
     expected.emplace("ods.parted", "full");
@@ -83,12 +91,15 @@ TEST_P(Groups, MirrorOnlyWhereTheServerStampsEveryUpdate) {
         R"(create trigger a after update on stamped begin update stamped set seen = datetime('now') where id = new.id; end;
         create trigger b after update on sometimes begin
           update sometimes set seen = current_timestamp where id = new.id and n > 0; end;
+        create trigger d after update on undone begin update undone set seen = current_timestamp where id = new.id;
+          update undone set seen = old.seen where id = new.id and n = 0; end;
+        create trigger e after update on fixed begin update fixed set seen = current_timestamp where id = new.id; end;
         create trigger c after insert on plain begin update plain set seen = current_timestamp where id = new.id; end)");
   }
   const std::string group = "  ods: {kind: mirror, from: 'src.*', to: 'dw.${table}', cursor: ";
   site.define(group + "auto}\n");
   EXPECT_EQ(planned(site), expected);
-  site.define(group + "N, key: id, exclude: [own, child, parted]}\n");
+  site.define(group + "N, key: id, exclude: [own, child, parted, undone, fixed]}\n");
   EXPECT_EQ(planned(site), (States{{"ods.stamped", "mirror"},
                                    {"ods.sometimes", "mirror"},
                                    {"ods.plain", "mirror"},
@@ -96,6 +107,29 @@ TEST_P(Groups, MirrorOnlyWhereTheServerStampsEveryUpdate) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Sources, Groups, each_source());
+
+TEST(GroupOfMirrors, FollowsATableThatLosesAndRegainsItsKeyOrStamp) {
+  const Site site(Engine::mysql, Engine::postgresql);
+  site.source.execute(
+      "create table t (id int primary key, n int, seen datetime(3) on update now(3));"
+      "insert into t values (1, 0, '2016-01-01'), (2, 0, '2016-01-02')");
+  site.define("  ods: {kind: mirror, cursor: auto, from: 'src.*', to: 'dw.${table}'}\n");
+  int date = 20161110;
+  for (const auto& [change, kind] : std::vector<std::pair<std::string, std::string>>{
+           {"update t set n = 1, seen = seen", "mirror"},
+           {"alter table t drop primary key; insert into t select * from t", "full"},
+           {"delete from t; alter table t add primary key (id); insert into t values (1, 2, '2016-01-01'), "
+            "(2, 2, '2016-01-02')",
+            "mirror"},
+           {"alter table t modify seen datetime(3); update t set n = 3", "full"},
+           {"update t set n = 4; alter table t modify seen datetime(3) on update now(3)", "mirror"}}) {
+    site.source.execute(change);
+    site.says({"run", "--date", std::to_string(++date)});
+    EXPECT_EQ(planned(site).at("ods.t"), kind) << change;
+    const std::string rows = "select id, n from t order by id";
+    EXPECT_EQ(site.warehouse.lines(rows), site.source.lines(rows)) << change;
+  }
+}
 
 class Group : public ::testing::Test {
  protected:
@@ -134,6 +168,27 @@ TEST_F(Group, PicksUpNewTablesAndKeepsTheCopyOfAVanishedOne) {
   }
   site.define(full_group + "    exclude: src.B\n");
   EXPECT_EQ(site.json({"status"}).at("notices"), Json::array());
+}
+
+TEST_F(Group, AnIncrementLeavesNoGapWhileItsTableIsAway) {
+  site.source.execute(
+      "create table log_1 (at datetime); create table log_2 (at datetime);"
+      "insert into log_1 values ('2016-11-14 10:00:00'), ('2016-11-15 10:00:00')");
+  const std::string group =
+      "  ods:\n    kind: incremental\n    cursor: at\n    from: src.log_*\n"
+      "    to: dw.${table}\n    partition: ds=${bizdate}\n";
+  site.define(group + report_after_group);
+  site.says({"run", "--date", day});
+  site.source.execute("alter table log_1 rename to away");
+  site.says({"run", "--date", next_day}, 1);
+  site.source.execute("alter table away rename to log_1; drop table log_2");
+  site.says({"rerun", "--failed"});
+  EXPECT_EQ(site.warehouse.lines("select ds from log_1 order by ds"), (Lines{day, next_day}));
+
+  site.says({"run", "--date", "20161116"}, 1);
+  site.define(group + "    exclude: log_2\n" + report_after_group);
+  site.says({"run", "--date", "20161116"});
+  EXPECT_EQ(site.project.states("20161116"), (States{{"ods.log_1", "succeeded"}, {"report", "succeeded"}}));
 }
 
 TEST_F(Group, KnownTablesFailWhileTheSourceIsDown) {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "tests/tables/site.hpp"
 
 namespace daysync::testing {
@@ -72,6 +74,33 @@ TEST_P(Shards, AreMirroredAsOneTable) {
 
   other.execute("insert into t_10 values ('2016-11-16', 1, 'twin')");
   EXPECT_THAT(site.says({"rerun", "--date", next_day}, 1), HasSubstr("has a repeated key: id=1"));
+}
+
+// With enough rows for a single table to be compared by sums of ranges.
+TEST_P(Shards, AreMirroredThoughTheirKeysInterleave) {
+  const auto fill = [](const TestDatabase& database, int shard) {
+    std::string sql = fmt::format(
+        "create table m_{0} (id int primary key, n int, version int); insert into m_{0} values ", shard);
+    for (int id = shard; id < 4500; id += 3)
+      sql += fmt::format("{0}({1}, 0, {1})", id == shard ? "" : ", ", id);
+    database.execute(sql);
+  };
+  fill(site.source, 0);
+  fill(site.source, 1);
+  fill(other, 2);
+  define("kind: mirror, cursor: version", "['src.m_[0-1]', two.m_2]");
+  site.says({"run", "--date", day});
+  site.source.execute(
+      "delete from m_0 where id in (3, 300); update m_1 set n = 1, version = 0 where id = 1000; "
+      "insert into m_1 values (-1, 2, 5)");
+  other.execute("insert into m_2 values (300, 3, 301); delete from m_2 where id = 2000");
+  site.says({"run", "--date", next_day});
+  EXPECT_EQ(site.warehouse.lines("select id, n from t where n > 0 or id in (3, 2000) order by id"),
+            (Lines{"-1|2", "300|3", "1000|1"}));
+  EXPECT_THAT(site.says({"verify", "--date", next_day}), HasSubstr("in 4499 rows"));
+
+  other.execute("insert into m_2 values (600, 0, 600)");
+  EXPECT_THAT(site.says({"rerun", "--date", next_day}, 1), HasSubstr("has a repeated key: id=600"));
 }
 
 TEST_P(Shards, RunOneQueryOnEachConnection) {
