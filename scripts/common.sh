@@ -64,7 +64,8 @@ configure() {
   CMAKE_GENERATOR=Ninja cmake -S . -B "$@" -DCMAKE_UNITY_BUILD=ON --log-level=WARNING
 }
 
+# Takes the same arguments.
 build() {
-  configure build "$@"
-  cmake --build build --parallel "$(nproc)"
+  configure "$@"
+  cmake --build "$1" --parallel "$(nproc)"
 }

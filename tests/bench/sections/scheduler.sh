@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # What daysync costs when the rows cost little: many nodes, many dates, many partitions, or nothing to do.
 # PARTS picks some of: chain tables crowd idle backfill partitions. TABLES (1000) and DAYS (365) scale them.
 
