@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "tests/e2e/route.hpp"
 #include "tests/support/project.hpp"
+#include "tests/support/route.hpp"
 #include "tests/support/test_database.hpp"
 
 namespace daysync::testing {

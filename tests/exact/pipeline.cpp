@@ -12,32 +12,19 @@ std::string between(char mark, std::string_view text) {
   return result + mark;
 }
 
-using ::testing::Combine;
-using ::testing::Values;
-
-auto all_sources() {
-  return Values(Engine::mysql, Engine::postgresql, Engine::sqlite);
-}
-
-auto all_warehouses() {
-  return Values(Engine::postgresql, Engine::sqlite);
-}
-
 }  // namespace
 
-::testing::internal::ParamGenerator<Route> all_routes() {
-  return Combine(all_sources(), all_warehouses());
-}
-
-std::string route_name(const ::testing::TestParamInfo<Route>& route) {
-  return to_string(std::get<0>(route.param)) + "_to_" + to_string(std::get<1>(route.param));
-}
-
-INSTANTIATE_TEST_SUITE_P(, AnyRoute, all_routes(), route_name);
-INSTANTIATE_TEST_SUITE_P(, FromMysql, Combine(Values(Engine::mysql), all_warehouses()), route_name);
-INSTANTIATE_TEST_SUITE_P(, FromPostgres, Combine(Values(Engine::postgresql), all_warehouses()), route_name);
-INSTANTIATE_TEST_SUITE_P(, FromSqlite, Combine(Values(Engine::sqlite), all_warehouses()), route_name);
-INSTANTIATE_TEST_SUITE_P(, IntoPostgres, Combine(all_sources(), Values(Engine::postgresql)), route_name);
+INSTANTIATE_TEST_SUITE_P(, AnyRoute, ::testing::ValuesIn(all_routes()), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, FromMysql, ::testing::ValuesIn(routes_from({Engine::mysql})),
+                         ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, FromPostgres, ::testing::ValuesIn(routes_from({Engine::postgresql})),
+                         ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, FromSqlite, ::testing::ValuesIn(routes_from({Engine::sqlite})),
+                         ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, IntoPostgres,
+                         ::testing::ValuesIn(routes_from({Engine::mysql, Engine::postgresql, Engine::sqlite},
+                                                         {Engine::postgresql})),
+                         ::testing::PrintToStringParamName());
 
 std::string quoted_name(Engine engine, std::string_view name) {
   return between(engine == Engine::mysql ? '`' : '"', name);

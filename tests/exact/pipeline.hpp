@@ -4,16 +4,15 @@
 
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "tests/support/project.hpp"
+#include "tests/support/route.hpp"
 #include "tests/support/test_database.hpp"
 
 namespace daysync::testing {
 
 using Lines = std::vector<std::string>;
-using Route = std::tuple<Engine, Engine>;  // source, warehouse
 
 inline constexpr const char* first_day = "20240102";
 inline constexpr const char* second_day = "20240103";
@@ -49,13 +48,10 @@ class Pipeline : public ::testing::TestWithParam<Route> {
   // Fills the source's table `t` with ids 1 to `count`, up to 100,000, and a `v` that is `value`.
   void fill_source(int count, std::string_view type, std::string_view value) const;
 
-  TestDatabase source{std::get<0>(GetParam())};
-  TestDatabase warehouse{std::get<1>(GetParam())};
+  TestDatabase source{GetParam().source};
+  TestDatabase warehouse{GetParam().warehouse};
   Project project{DAYSYNC_BINARY};
 };
-
-::testing::internal::ParamGenerator<Route> all_routes();
-std::string route_name(const ::testing::TestParamInfo<Route>& route);
 
 class AnyRoute : public Pipeline {};
 class FromMysql : public Pipeline {};

@@ -145,10 +145,8 @@ TEST_P(StalledLoad, AStreamThatTheServerCutsFailsAndLeavesTheOldRows) {
   expect_old_rows();
 }
 
-INSTANTIATE_TEST_SUITE_P(, StalledLoad,
-                         ::testing::Combine(::testing::Values(Engine::mysql, Engine::postgresql),
-                                            ::testing::Values(Engine::postgresql, Engine::sqlite)),
-                         route_name);
+INSTANTIATE_TEST_SUITE_P(, StalledLoad, ::testing::ValuesIn(routes_from({Engine::mysql, Engine::postgresql})),
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace daysync::testing

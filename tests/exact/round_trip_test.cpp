@@ -253,7 +253,7 @@ TEST_P(RoundTrip, AsTheKeyOfAMirror) {
   EXPECT_TRUE(succeeded(verify(second_day)));
 }
 
-INSTANTIATE_TEST_SUITE_P(, RoundTrip, all_routes(), route_name);
+INSTANTIATE_TEST_SUITE_P(, RoundTrip, ::testing::ValuesIn(all_routes()), ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace daysync::testing

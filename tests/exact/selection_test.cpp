@@ -120,7 +120,7 @@ TEST_P(Zones, DigitsWithNoZoneStayEvenWhereClocksSkipThem) {
   EXPECT_EQ(warehouse.value("select ds from copy where id = 2"), "20230903");
 }
 
-INSTANTIATE_TEST_SUITE_P(, Zones, all_routes(), route_name);
+INSTANTIATE_TEST_SUITE_P(, Zones, ::testing::ValuesIn(all_routes()), ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace daysync::testing

@@ -139,10 +139,8 @@ TEST_P(NulInText, IsKeptOrRefusedButNeverCut) {
               ElementsAre(into(Engine::sqlite) ? "610062|610062" : "NULL|610062"));
 }
 
-INSTANTIATE_TEST_SUITE_P(, NulInText,
-                         ::testing::Combine(::testing::Values(Engine::mysql, Engine::sqlite),
-                                            ::testing::Values(Engine::postgresql, Engine::sqlite)),
-                         route_name);
+INSTANTIATE_TEST_SUITE_P(, NulInText, ::testing::ValuesIn(routes_from({Engine::mysql, Engine::sqlite})),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(FromPostgres, NanIsKeptOrRefusedButNeverQuietlyNull) {
   source.execute("create table t (id int primary key, ratio float8); insert into t values (7, 'NaN')");

@@ -27,8 +27,7 @@ class Mirroring : public OnRoute {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Mirroring, routes_from({Engine::mysql, Engine::postgresql, Engine::sqlite}),
-                         route_name);
+INSTANTIATE_TEST_SUITE_P(, Mirroring, ::testing::ValuesIn(all_routes()), ::testing::PrintToStringParamName());
 
 TEST_P(Mirroring, FindsDeletesLateCommitsAndRowsWithNoCursor) {
   start();

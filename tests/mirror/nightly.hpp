@@ -6,10 +6,10 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "core/job/verify.hpp"
+#include "tests/support/route.hpp"
 #include "tests/support/test_database.hpp"
 
 namespace daysync::testing {
@@ -47,20 +47,11 @@ class Nightly {
   int runs_ = 0;
 };
 
-class OnRoute : public ::testing::TestWithParam<std::tuple<Engine, Engine>>, public Nightly {
+class OnRoute : public ::testing::TestWithParam<Route>, public Nightly {
  protected:
-  OnRoute() : Nightly(std::get<0>(GetParam()), std::get<1>(GetParam())) {}
+  OnRoute() : Nightly(GetParam().source, GetParam().warehouse) {}
   // The source's type for a time with no zone.
   std::string datetime() const { return source.engine() == Engine::postgresql ? "timestamp" : "datetime"; }
 };
-
-inline auto routes_from(const std::vector<Engine>& sources) {
-  return ::testing::Combine(::testing::ValuesIn(sources),
-                            ::testing::Values(Engine::postgresql, Engine::sqlite));
-}
-
-inline std::string route_name(const ::testing::TestParamInfo<std::tuple<Engine, Engine>>& route) {
-  return to_string(std::get<0>(route.param)) + "_to_" + to_string(std::get<1>(route.param));
-}
 
 }  // namespace daysync::testing

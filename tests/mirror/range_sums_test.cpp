@@ -42,7 +42,9 @@ class SummedRanges : public OnRoute {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, SummedRanges, routes_from({Engine::mysql, Engine::postgresql}), route_name);
+INSTANTIATE_TEST_SUITE_P(, SummedRanges,
+                         ::testing::ValuesIn(routes_from({Engine::mysql, Engine::postgresql})),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(SummedRanges, AgreeWithTheSourceForEachTypeOfKeyAndCursor) {
   const std::string instant = from_mysql() ? "timestamp(6) null" : "timestamptz";

@@ -38,8 +38,7 @@ class Verifying : public OnRoute {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Verifying, routes_from({Engine::mysql, Engine::postgresql, Engine::sqlite}),
-                         route_name);
+INSTANTIATE_TEST_SUITE_P(, Verifying, ::testing::ValuesIn(all_routes()), ::testing::PrintToStringParamName());
 
 TEST_P(Verifying, NamesKeysColumnsAndBothValuesAndAForcedMirrorMendsThem) {
   load("m: {kind: mirror, from: src.t, to: dw.t, cursor: at}");
@@ -96,7 +95,8 @@ TEST_P(Verifying, CountsRepeatsInATableWithNoKeyAndCapsTheList) {
 }
 
 class FromMysql : public OnRoute {};
-INSTANTIATE_TEST_SUITE_P(, FromMysql, routes_from({Engine::mysql}), route_name);
+INSTANTIATE_TEST_SUITE_P(, FromMysql, ::testing::ValuesIn(routes_from({Engine::mysql})),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(FromMysql, ValuesThatBecameNullAreNoDifference) {
   source.execute(

@@ -12,6 +12,7 @@
 
 #include "changing_source.hpp"
 #include "tests/support/project.hpp"
+#include "tests/support/route.hpp"
 
 namespace daysync::testing {
 namespace {
@@ -21,7 +22,7 @@ const std::vector<std::string> daily_nodes{"snapshot",    "latest",    "mirror",
                                            "log",         "log_merge", "log_snapshot", "delta",
                                            "delta_merge", "report",    "announce"};
 
-class RandomDays : public ::testing::TestWithParam<std::tuple<Engine, Engine>> {
+class RandomDays : public ::testing::TestWithParam<Route> {
  protected:
   static unsigned seed() {
     const char* chosen = std::getenv("DAYSYNC_MODEL_SEED");
@@ -159,8 +160,8 @@ class RandomDays : public ::testing::TestWithParam<std::tuple<Engine, Engine>> {
   }
 
   std::mt19937 random_{seed()};
-  ChangingSource source_{std::get<0>(GetParam()), random_};
-  TestDatabase warehouse_{std::get<1>(GetParam())};
+  ChangingSource source_{GetParam().source, random_};
+  TestDatabase warehouse_{GetParam().warehouse};
   Project project_{DAYSYNC_BINARY};
   WarehouseModel model_;
   std::set<std::string> parked_;
@@ -188,14 +189,8 @@ TEST_P(RandomDays, EveryTableMatchesTheModelAfterEachStep) {
   ASSERT_FALSE(HasFailure()) << "seed " << seed() << ":\n" << diary_;
 }
 
-INSTANTIATE_TEST_SUITE_P(From, RandomDays,
-                         ::testing::Combine(::testing::Values(Engine::mysql, Engine::postgresql,
-                                                              Engine::sqlite),
-                                            ::testing::Values(Engine::postgresql, Engine::sqlite)),
-                         [](const auto& route) {
-                           return to_string(std::get<0>(route.param)) + "_to_" +
-                                  to_string(std::get<1>(route.param));
-                         });
+INSTANTIATE_TEST_SUITE_P(From, RandomDays, ::testing::ValuesIn(all_routes()),
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace daysync::testing
