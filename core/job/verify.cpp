@@ -10,11 +10,13 @@
 #include "core/data/row_sieve.hpp"
 #include "core/data/value_order.hpp"
 #include "core/data/value_text.hpp"
+#include "core/engine/read_ahead.hpp"
 #include "core/error.hpp"
 #include "core/job/copy.hpp"
 #include "core/job/cursor_time.hpp"
 #include "core/job/increments.hpp"
 #include "core/job/merge_progress.hpp"
+#include "core/job/source_streams.hpp"
 #include "core/job/stored_rows.hpp"
 #include "core/job/target_fit.hpp"
 
@@ -42,18 +44,16 @@ class Comparison {
     return std::ranges::find(order_, position) - order_.begin();
   }
 
-  void read_source(RowReader& reader, Conformer& conformer, const TakeRow& take) {
+  void take_source(RowBatch& rows, Conformer& conformer, const TakeRow& take) {
+    conformer.apply(rows);
     std::vector<Value> row(order_.size());
-    for (RowBatch rows; reader.next(rows);) {
-      conformer.apply(rows);
-      for (std::size_t i = 0; i < rows.size(); ++i) {
-        std::ranges::transform(order_, row.begin(),
-                               [&](std::size_t position) { return rows.row(i)[position]; });
-        take(row);
-      }
-      report_.source_rows += static_cast<std::int64_t>(rows.size());
-      work_.host.progress(report_.source_rows);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      std::ranges::transform(order_, row.begin(),
+                             [&](std::size_t position) { return rows.row(i)[position]; });
+      take(row);
     }
+    report_.source_rows += static_cast<std::int64_t>(rows.size());
+    work_.host.progress(report_.source_rows);
   }
 
   void read_target(const TakeRow& take) {
@@ -99,10 +99,12 @@ class Comparison {
 
 // Equal rows cancel out, and only those left over are paired by key. So keys may repeat, or be NULL or
 // absent.
-void visit_unequal_rows(const Work& work, Comparison& comparison, RowReader& reader, Conformer& conformer,
+void visit_unequal_rows(const Work& work, Comparison& comparison, ReadAhead& reader, Conformer& conformer,
                         const std::function<void(const KeyGroup&)>& visit) {
   RowSieve sieve(work.host.scratch_directory(), comparison.width());
-  comparison.read_source(reader, conformer, [&](std::span<const Value> row) { sieve.add(source_side, row); });
+  while (RowBatch* rows = reader.next())
+    comparison.take_source(*rows, conformer,
+                           [&](std::span<const Value> row) { sieve.add(source_side, row); });
   comparison.read_target([&](std::span<const Value> row) { sieve.add(target_side, row); });
   RowMatcher rows(work.host.scratch_directory(), comparison.width());
   sieve.pass_on(rows);
@@ -143,8 +145,9 @@ VerifyReport verify_copy(const Work& work, const TableRecord& table, const Recei
   const bool increment = node.kind == NodeKind::incremental;
   const SourceQuery query(
       work.job, increment ? DateSpan{holder.first_date, holder.history} : DateSpan{holder.date}, &source);
-  const auto reader = source.read(query.select());
-  const auto& columns = reader->columns();
+  auto streams = open_streams(work, source, query);
+  const std::vector<Column> columns = streams.front()->columns();
+  ReadAhead reader(std::move(streams), [&source] { source.interrupt(); });
   const DraftPlan plan = plan_draft(work, table, holder.slice, columns);
   const auto key = key_of_copy(work, query, columns);
   Conformer conformer = conformer_of_copy(work, query, columns, plan.columns, key);
@@ -154,7 +157,7 @@ VerifyReport verify_copy(const Work& work, const TableRecord& table, const Recei
   const CursorMoment read_time(work, cursor ? columns[*cursor].type : ColumnType(), holder.read_at);
   const std::size_t cursor_place = comparison.place_of(cursor.value_or(0));
   std::int64_t newer = 0;
-  visit_unequal_rows(work, comparison, *reader, conformer, [&](const KeyGroup& group) {
+  visit_unequal_rows(work, comparison, reader, conformer, [&](const KeyGroup& group) {
     comparison.note(group);
     if (!cursor || group.right.empty() || !read_time.reached_by(group.right[cursor_place])) return;
     // A cursor that lay in the future all along shows no change.
@@ -201,8 +204,10 @@ VerifyReport verify_merge(const Work& work, const MergeProgress& progress, const
       columns, plan.columns,
       {origin, key, OnBadValue::fail, zone, zone, work.warehouse.stored_forms(columns, plan.columns)});
   for (const Receipt& increment : increments) {
-    comparison.read_source(*work.warehouse.read(increment.slice, names_of(columns)), conformer,
-                           [&](std::span<const Value> row) { matcher.add(source_side, row); });
+    const auto reader = work.warehouse.read(increment.slice, names_of(columns));
+    for (RowBatch rows; reader->next(rows);)
+      comparison.take_source(rows, conformer,
+                             [&](std::span<const Value> row) { matcher.add(source_side, row); });
   }
   comparison.read_target([&](std::span<const Value> row) { matcher.add(target_side, row); });
   matcher.visit_differences([&](const KeyGroup& group) {
