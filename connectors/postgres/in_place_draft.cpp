@@ -99,10 +99,10 @@ class InPlaceDraft final : public Draft {
       start_from_base();
     }
     if (!removals_.empty()) refuse_cascades(session_, table_, plan_.slice, Deleted::some);
-    removals_.apply(plan_.slice, indexed_);
-    if (const std::optional<SelectedRows> rows = take_waiting_rows()) {
-      insert_into_slice(session_.sql(), plan_.slice, rows->columns, rows->select);
-    }
+    const std::optional<SelectedRows> rows = take_waiting_rows();
+    const bool at_once = rows && !removals_.empty() && is_referenced(session_, table_);
+    removals_.apply(plan_.slice, indexed_, at_once ? &*rows : nullptr);
+    if (rows && !at_once) insert_into_slice(session_.sql(), plan_.slice, rows->columns, rows->select);
   }
 
   void change_table() {

@@ -35,11 +35,11 @@ SELECT pg_has_role(relowner, 'USAGE') AND has_schema_privilege(relnamespace, 'CR
               WHERE attrelid = c.oid AND attnum = ANY (indkey[0:cardinality($2::text[]) - 1])) @> $2::text[])
 FROM pg_class AS c WHERE oid = $1::text::regclass)";
 
-std::vector<Column> key_columns(const DraftPlan& plan) {
-  std::vector<Column> key;
-  key.reserve(plan.key.size());
-  for (const std::string& name : plan.key) key.push_back(column_named(plan.columns, name, plan.slice.table));
-  return key;
+// 0 equals -0, and a bpchar equals itself with more spaces.
+std::string key_tie_break(const std::string& value, const ColumnType& type) {
+  const bool ties =
+      type.kind == TypeKind::float32 || type.kind == TypeKind::float64 || type.declared == "bpchar";
+  return ties ? own_text(value) : "";
 }
 
 // What stored_form() asks of a batch, asked of an increment. Two spellings of one key would also be one row.
@@ -100,6 +100,22 @@ auto with_safe_joins(Session& session, const Slice& target, bool indexed, Join j
   auto result = join();
   session.run(by_index ? "RESET random_page_cost" : "RESET enable_nestloop");
   return result;
+}
+
+// Foreign keys are checked when a statement ends. The count makes the delete go first, as unique keys need.
+std::int64_t exchange_rows(WarehouseSession& session, const std::string& old_rows, const Slice& slice,
+                           const SelectedRows& rows) {
+  std::string names = quoted_list(sql_dialect, rows.columns);
+  std::string values = "incoming.*";
+  for (const auto& [column, value] : slice.partition) {
+    names += ", " + quote(column);
+    values += ", " + literal(value);
+  }
+  return session.execute(
+      fmt::format("WITH _daysync_deleted AS (DELETE FROM {} RETURNING 1) INSERT INTO {} ({}) {} SELECT {} "
+                  "FROM ({}) AS incoming "
+                  "WHERE (SELECT count(*) FROM _daysync_deleted) >= 0",
+                  old_rows, quote(slice.table), names, session.sql().insert_option(), values, rows.select));
 }
 
 }  // namespace
@@ -178,19 +194,7 @@ std::int64_t replace_rows(WarehouseSession& session, const Table& table, const S
     delete_slice(session.sql(), slice);
     return insert_into_slice(session.sql(), slice, rows.columns, rows.select);
   }
-  // Foreign keys are checked when a statement ends. The count makes the delete go first, as unique keys need.
-  std::string names = quoted_list(sql_dialect, rows.columns);
-  std::string values = "incoming.*";
-  for (const auto& [column, value] : slice.partition) {
-    names += ", " + quote(column);
-    values += ", " + literal(value);
-  }
-  return session.execute(
-      fmt::format("WITH _daysync_deleted AS (DELETE FROM {} RETURNING 1) INSERT INTO {} ({}) {} SELECT {} "
-                  "FROM ({}) AS incoming "
-                  "WHERE (SELECT count(*) FROM _daysync_deleted) >= 0",
-                  slice_rows(sql_dialect, slice), quote(slice.table), names, session.sql().insert_option(),
-                  values, rows.select));
+  return exchange_rows(session, slice_rows(sql_dialect, slice), slice, rows);
 }
 
 bool index_key(Session& session, const TableName& table, const DraftPlan& plan) {
@@ -245,12 +249,17 @@ void Removals::add(const RowBatch& keys) {
   writer_->append(keys);
 }
 
-void Removals::apply(const Slice& target, bool indexed) {
+void Removals::apply(const Slice& target, bool indexed, const SelectedRows* successors) {
   if (!writer_) return;
   writer_.reset();
   session_.run("ANALYZE " + quote(keys_));
-  with_safe_joins(session_, target, indexed,
-                  [&] { return remove_from_slice(session_.sql(), target, keys_, plan_); });
+  const auto removed = rows_to_remove(session_.sql(), target, keys_, plan_, key_tie_break);
+  with_safe_joins(session_, target, indexed, [&] {
+    for (const std::string& rows : std::span(removed).first(removed.size() - 1))
+      session_.execute("DELETE FROM " + rows);
+    return successors == nullptr ? session_.execute("DELETE FROM " + removed.back())
+                                 : exchange_rows(session_, removed.back(), target, *successors);
+  });
 }
 
 }  // namespace daysync::postgres

@@ -55,8 +55,9 @@ class Removals {
 
   void add(const RowBatch& keys);
   bool empty() const { return !writer_; }
-  // Removes those gathered so far, if any.
-  void apply(const Slice& target, bool indexed);
+  // Removes those gathered so far, if any, and then in the same statement adds `successors`, so that a
+  // foreign key holds if its rows come back.
+  void apply(const Slice& target, bool indexed, const SelectedRows* successors = nullptr);
 
  private:
   WarehouseSession& session_;

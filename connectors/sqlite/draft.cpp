@@ -1,5 +1,7 @@
 #include "connectors/sqlite/draft.hpp"
 
+#include <fmt/format.h>
+
 #include "connectors/sqlite/row_inserter.hpp"
 #include "connectors/sqlite/staging_table.hpp"
 #include "connectors/sqlite/statement_reader.hpp"
@@ -9,6 +11,13 @@
 
 namespace daysync::sqlite {
 namespace {
+
+// 1 equals 1.0, and 0.0 equals -0.0, whose sign shows only in its angle.
+std::string key_tie_break(const std::string& value, const ColumnType& type) {
+  if (type.kind != TypeKind::any && type.kind != TypeKind::float32 && type.kind != TypeKind::float64)
+    return {};
+  return fmt::format("CASE typeof({0}) WHEN 'real' THEN atan2({0}, -1) ELSE 0 END", value);
+}
 
 class SqliteDraft final : public Draft {
  public:
@@ -39,7 +48,7 @@ class SqliteDraft final : public Draft {
   // The keys are gathered, so that the base is searched once.
   void remove(const RowBatch& keys) override {
     if (!key_inserter_) {
-      std::vector<Column> columns = key_columns();
+      std::vector<Column> columns = key_columns(plan_);
       for (Column& column : columns) column.nullable = true;
       removed_keys_ = create_staging_table(session_, "removed", columns);
       key_inserter_.emplace(session_, removed_keys_, std::move(columns), naming());
@@ -51,8 +60,8 @@ class SqliteDraft final : public Draft {
   FoldCounts fold(const Slice& increment, const MergeRule& rule) override {
     finish_removing();
     const Slice newest = stage_newest(increment, rule);
-    index_slice(session_, newest, key_columns());
-    index_slice(session_, plan_.slice, key_columns());
+    index_slice(session_, newest, key_columns(plan_));
+    index_slice(session_, plan_.slice, key_columns(plan_));
     const FoldCounts counts =
         fold_into_slice(session_, plan_.slice, dialect.quote(newest.table), plan_, rule);
     drop_staging_table(session_, newest);
@@ -72,20 +81,19 @@ class SqliteDraft final : public Draft {
   void publish(const Receipt& receipt) override {
     finish_removing();
     if (plan_.patched_later && plan_.slice.partition.empty())
-      index_slice(session_, plan_.slice, key_columns());
+      index_slice(session_, plan_.slice, key_columns(plan_));
     publication_.commit({&receipt, 1});
   }
 
  private:
-  std::vector<Column> key_columns() const {
-    return columns_named(plan_.columns, plan_.key, plan_.slice.table);
-  }
   RowInserter::Naming naming() const { return {.table = plan_.slice.table.text(), .key = plan_.key}; }
 
   void finish_removing() {
     if (!key_inserter_) return;
     key_inserter_.reset();
-    remove_from_slice(session_, plan_.slice, removed_keys_.table, plan_);
+    for (const std::string& rows :
+         rows_to_remove(session_, plan_.slice, removed_keys_.table, plan_, key_tie_break))
+      session_.execute("DELETE FROM " + rows);
     drop_staging_table(session_, removed_keys_);
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/error.hpp"
 #include "core/job/mirror_changes.hpp"
 #include "core/job/overwrite_guard.hpp"
 #include "core/job/stored_rows.hpp"
@@ -76,6 +77,7 @@ class Mirror {
         can_patch ? patch(plan_.change.added.empty() && base_->values_hash == receipt_.values_hash)
                   : replace();
     if (can_patch && !base_unchanged()) return std::nullopt;
+    if (counts.inserted + counts.updated + counts.deleted > 0) require_row_count(counts.rows);
     receipt_.rows = counts.rows;
     receipt_.counts = {
         {"inserted", counts.inserted}, {"updated", counts.updated}, {"deleted", counts.deleted}};
@@ -117,6 +119,19 @@ class Mirror {
     });
     counts.updated = counts.rows - counts.inserted;
     return counts;
+  }
+
+  // A trigger, rule or policy can pass over a DELETE or an INSERT without a word.
+  void require_row_count(std::int64_t in_source) const {
+    const auto reader = work_.warehouse.query("SELECT count(*) FROM " + draft_->relation());
+    std::int64_t held = 0;
+    for (RowBatch rows; reader->next(rows);) held = rows.row(0)[0].number();
+    if (held == in_source) return;
+    throw Error(
+        ErrorCode::rejected,
+        fmt::format("the row count of {} would be {}, but that of {} is {}", plan_.slice.text(), held,
+                    query_.origin(), in_source),
+        "nothing was published; look for a trigger, rule or policy that ignores rows, or for another writer");
   }
 
   // Another date's partition is not locked.

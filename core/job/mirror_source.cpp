@@ -73,7 +73,10 @@ std::int64_t MirrorSource::read_pairs(std::string_view clauses, const TakeRow& t
   const auto columns = selected(columns_, pair);
   const auto key = leading_with({}, key_.size());
   const Dialect& dialect = work_.connection(work_.node().from).connector->dialect;
-  const auto reader = source_.read(query_.select_among(quoted_list(dialect, names_of(columns)), clauses));
+  std::string list = quoted_list(dialect, names_of(columns));
+  // A shard's SELECT is also asked as a subquery, in which no name may stand twice.
+  if (std::ranges::contains(key_, pair.back())) list += " AS _daysync_cursor";
+  const auto reader = source_.read(query_.select_among(list, clauses));
   Conformer conformer = conformer_of_copy(work_, query_, columns, selected(plan_.columns, pair), key);
   return drain(*reader, conformer, key, [&](const RowBatch& pairs) {
     for (std::size_t i = 0; i < pairs.size(); ++i) take(pairs.row(i));

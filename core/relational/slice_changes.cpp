@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "core/relational/slice_queries.hpp"
 
@@ -60,9 +62,9 @@ std::string assignments(const Dialect& dialect, std::span<const Column> columns,
   return fmt::to_string(fmt::join(terms, ", "));
 }
 
-// Removes by the keys that are NULL in just the columns where `nulls` has a 1.
-std::int64_t remove_with_nulls(SqlSession& session, const Slice& target, const TableName& keys,
-                               std::span<const Column> key, const TextRow& nulls) {
+// Of the keys that are NULL in just the columns where `nulls` has a 1.
+std::string rows_with_nulls(const SqlSession& session, const Slice& target, const TableName& keys,
+                            std::span<const Column> key, const TextRow& nulls, TieBreak tie_break) {
   const Dialect& dialect = session.dialect();
   std::vector<std::string> pattern;
   std::vector<std::string> values;
@@ -70,20 +72,25 @@ std::int64_t remove_with_nulls(SqlSession& session, const Slice& target, const T
     const std::string name = dialect.quote(key[i].name);
     const bool null = nulls.at(i) == "1";
     pattern.push_back(name + (null ? " IS NULL" : " IS NOT NULL"));
-    if (!null) values.push_back(session.compared(name, key[i].type));
+    if (null) continue;
+    values.push_back(session.compared(name, key[i].type));
+    if (auto more = tie_break(name, key[i].type); !more.empty()) values.push_back(std::move(more));
   }
-  std::string statement =
-      fmt::format("DELETE FROM {} WHERE {} AND {}", dialect.quote(target.table),
-                  partition_condition(dialect, target.partition), fmt::join(pattern, " AND "));
+  std::string rows = fmt::format("{} WHERE {} AND {}", dialect.quote(target.table),
+                                 partition_condition(dialect, target.partition), fmt::join(pattern, " AND "));
   if (!values.empty()) {
-    statement +=
+    rows +=
         fmt::format(" AND ({0}) IN (SELECT {0} FROM {1} WHERE {2})", fmt::to_string(fmt::join(values, ", ")),
                     dialect.quote(keys), fmt::join(pattern, " AND "));
   }
-  return session.execute(statement);
+  return rows;
 }
 
 }  // namespace
+
+std::vector<Column> key_columns(const DraftPlan& plan) {
+  return columns_named(plan.columns, plan.key, plan.slice.table);
+}
 
 std::int64_t delete_slice(SqlSession& session, const Slice& target) {
   return session.execute("DELETE FROM " + slice_rows(session.dialect(), target));
@@ -98,7 +105,7 @@ std::int64_t insert_into_slice(SqlSession& session, const Slice& target, std::sp
 FoldCounts fold_into_slice(SqlSession& session, const Slice& target, const std::string& newest,
                            const DraftPlan& plan, const MergeRule& rule) {
   const Dialect& dialect = session.dialect();
-  const std::vector<Column> key = columns_named(plan.columns, plan.key, plan.slice.table);
+  const std::vector<Column> key = key_columns(plan);
   const std::string table = dialect.quote(target.table);
   const std::string match = same_row(session, target, key);
   FoldCounts counts;
@@ -113,21 +120,23 @@ FoldCounts fold_into_slice(SqlSession& session, const Slice& target, const std::
 }
 
 // IS NOT DISTINCT FROM can be neither hashed nor indexed, so each pattern of NULLs gets a statement.
-std::int64_t remove_from_slice(SqlSession& session, const Slice& target, const TableName& keys,
-                               const DraftPlan& plan) {
+std::vector<std::string> rows_to_remove(SqlSession& session, const Slice& target, const TableName& keys,
+                                        const DraftPlan& plan, TieBreak tie_break) {
   const Dialect& dialect = session.dialect();
-  const std::vector<Column> key = columns_named(plan.columns, plan.key, plan.slice.table);
+  const std::vector<Column> key = key_columns(plan);
   std::vector<std::string> flags;
   flags.reserve(key.size());
   for (const Column& column : key) {
     flags.push_back(fmt::format("CASE WHEN {} IS NULL THEN 1 ELSE 0 END", dialect.quote(column.name)));
   }
-  std::int64_t removed = 0;
-  for (const TextRow& nulls : session.select(
-           fmt::format("SELECT DISTINCT {} FROM {}", fmt::join(flags, ", "), dialect.quote(keys)))) {
-    removed += remove_with_nulls(session, target, keys, key, nulls);
-  }
-  return removed;
+  std::vector<TextRow> patterns =
+      session.select(fmt::format("SELECT DISTINCT {} FROM {}", fmt::join(flags, ", "), dialect.quote(keys)));
+  std::ranges::sort(patterns, std::greater{});
+  std::vector<std::string> rows;
+  rows.reserve(patterns.size());
+  for (const TextRow& nulls : patterns)
+    rows.push_back(rows_with_nulls(session, target, keys, key, nulls, tie_break));
+  return rows;
 }
 
 }  // namespace daysync

@@ -241,6 +241,70 @@ TEST_P(MirrorKeys, OfAnyTypeFetchExactlyTheRowThatChanged) {
   }
 }
 
+TEST_P(MirrorKeys, ThatTheWarehouseFindsEqualAreDeletedOneByOne) {
+  for (const auto& [engine, type, first, second, by_key] :
+       std::vector<KeyCase>{{Engine::postgresql, "float8", "'0'", "'-0'"},
+                            {Engine::postgresql, "bpchar", "'a'", "'a '"},
+                            {Engine::sqlite, "", "1", GetParam() == Engine::sqlite ? "1.0" : "1.5"}}) {
+    SCOPED_TRACE(type);
+    Nightly night(engine, GetParam());
+    night.source.execute(fmt::format(
+        "create table t (k {}, n integer); insert into t values ({}, 1), ({}, 2)", type, first, second));
+    night.configure("m: {kind: mirror, from: src.t, to: dw.t, key: k}");
+    EXPECT_EQ(night.mirror(14), "+2 ~0 -0");
+    night.source.execute("delete from t where n = 1");
+    EXPECT_EQ(night.mirror(15), "+0 ~0 -1");
+    EXPECT_THAT(night.warehouse.lines("select n from t"), ElementsAre("2"));
+  }
+}
+
+TEST_P(MirrorKeys, ThatATriggerKeepsFailTheRunAndTheRepair) {
+  Nightly night(Engine::sqlite, GetParam());
+  night.source.execute(
+      "create table t (id integer primary key, n integer); insert into t values (1, 1), (2, 2)");
+  night.configure("m: {kind: mirror, from: src.t, to: dw.t}");
+  EXPECT_EQ(night.mirror(14), "+2 ~0 -0");
+  night.warehouse.execute(
+      GetParam() == Engine::sqlite
+          ? "create trigger keep before delete on t begin select raise(ignore); end"
+          : "create function keep() returns trigger language plpgsql as 'begin return null; end';"
+            "create trigger keep before delete on t for each row execute function keep()");
+  night.source.execute("update t set n = 10 where id = 1");
+  EXPECT_THAT(night.mirror(15), ::testing::EndsWith("t would be 3, but that of src.t is 2"));
+  EXPECT_EQ(night.repair(14).kind, Outcome::Kind::failed);
+  EXPECT_THAT(night.warehouse.lines("select id, n from t order by id"), ElementsAre("1|1", "2|2"));
+}
+
+TEST(Mirror, UpdatesRowsThatAForeignKeyPointsAt) {
+  Nightly night(Engine::sqlite, Engine::postgresql);
+  night.source.execute(
+      "create table t (id integer primary key, name text, boss integer);"
+      "insert into t values (1, 'a', null), (2, 'b', 1), (3, 'c', 2)");
+  night.warehouse.execute(
+      "create table t (id int primary key, name text unique, boss int references t);"
+      "create table desk (owner int references t)");
+  night.configure("m: {kind: mirror, from: src.t, to: dw.t}");
+  EXPECT_EQ(night.mirror(14), "+3 ~0 -0");
+  night.warehouse.execute("insert into desk values (1)");
+  night.source.execute("update t set name = iif(id = 1, 'b', 'a'); delete from t where id = 3");
+  EXPECT_EQ(night.mirror(15), "+0 ~2 -1");
+  night.source.execute("delete from t where id = 1; update t set boss = null");
+  EXPECT_THAT(night.mirror(16), ::testing::HasSubstr("is still referenced from table \"desk\""));
+  EXPECT_THAT(night.warehouse.lines("select * from t order by id"), ElementsAre("1|b|NULL", "2|a|1"));
+}
+
+TEST(Mirror, TakesShardsWhoseCursorIsInTheirKey) {
+  Nightly night(Engine::mysql, Engine::sqlite);
+  night.source.execute(
+      "create table t0 (id int primary key, name text); create table t1 like t0;"
+      "insert into t0 values (1, 'a'), (2, 'b'); insert into t1 values (3, 'c')");
+  night.configure("m: {kind: mirror, from: [src.t0, src.t1], to: dw.t, cursor: id}");
+  EXPECT_EQ(night.mirror(14), "+3 ~0 -0");
+  night.source.execute("delete from t0 where id = 1; insert into t1 values (4, 'd')");
+  EXPECT_EQ(night.mirror(15), "+1 ~0 -1");
+  EXPECT_THAT(night.warehouse.lines("select id, name from t order by id"), ElementsAre("2|b", "3|c", "4|d"));
+}
+
 TEST(Mirror, ComparesAndFetchesInTheTypesOfATableThatTheUserMade) {
   Nightly night(Engine::mysql, Engine::postgresql);
   night.source.execute(
