@@ -2,7 +2,6 @@ find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(CURL 7.66 REQUIRED)
 find_package(OpenSSL REQUIRED)
-find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 

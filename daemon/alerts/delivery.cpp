@@ -42,7 +42,7 @@ std::unique_ptr<Worker> start_delivery(WorkerSite site, const Config& config, co
   const Task task{.config = config,
                   .work = [&](ProcessHost& host) { return hand_over_alert(channel, document, host); }};
   const auto concluded = [notify = std::move(ended)](const WorkerEnd& end) {
-    notify(end.outcome.value_or(Outcome{.reason = end.timed_out ? "it took more than a minute" : end.death}));
+    notify(end.result("it took more than a minute"));
   };
   auto worker =
       std::make_unique<Worker>(site.loop, site.turn_lock, task,

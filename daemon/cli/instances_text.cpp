@@ -16,15 +16,9 @@ namespace {
 constexpr std::size_t longest_run_table = 20;
 constexpr std::size_t most_commands_listed = 10;
 
-using Alike = std::vector<const Json*>;
-
-std::string rest_line(std::string_view count, const Json& first) {
-  return fmt::format("{}; to list them: daysync status --date {}\n", count, field(first, "bizdate"));
-}
-
 // What a person can do about the instances in these states.
 std::string advice(std::string_view heading, const Json& instances, const std::set<std::string>& states) {
-  Alike advised;
+  std::vector<const Json*> advised;
   for (const Json& instance : instances) {
     if (states.contains(field(instance, "state")) && !field(instance, "hint").empty())
       advised.push_back(&instance);
@@ -34,8 +28,9 @@ std::string advice(std::string_view heading, const Json& instances, const std::s
   for (const Json* instance : advised | std::views::take(most_commands_listed))
     text += fmt::format("  {}: {}\n", key_of(*instance), field(*instance, "hint"));
   if (advised.size() <= most_commands_listed) return text;
-  return text + rest_line(fmt::format("  and {} more", advised.size() - most_commands_listed),
-                          *advised[most_commands_listed]);
+  return text + fmt::format("  and {} more; to list them: daysync status --date {}\n",
+                            advised.size() - most_commands_listed,
+                            field(*advised[most_commands_listed], "bizdate"));
 }
 
 std::string left_alone_text(const Json& instances) {

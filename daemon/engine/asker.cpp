@@ -35,11 +35,8 @@ void Asker::follow(const std::vector<Question>& questions, const Config& config)
 
 void Asker::conclude(const std::string& connection, const WorkerEnd& ended) {
   const Asking asked = std::move(under_way_.extract(connection).mapped());
-  const Outcome silence{.reason = ended.timed_out
-                                      ? "no answer in " + duration_setting(answer_limit(asked.question))
-                                      : ended.death,
-                        .retryable = true};
-  ended_(asked.question, asked.stopped ? std::nullopt : std::optional(ended.outcome.value_or(silence)));
+  const Outcome answer = ended.result("no answer in " + duration_setting(answer_limit(asked.question)));
+  ended_(asked.question, asked.stopped ? std::nullopt : std::optional(answer));
 }
 
 }  // namespace daysync

@@ -49,8 +49,7 @@ void LedgerReading::attempt() {
 void LedgerReading::conclude(const WorkerEnd& ended) {
   worker_.reset();
   failure_.reset();
-  const Outcome outcome =
-      ended.outcome.value_or(Outcome{.reason = ended.timed_out ? "no answer" : ended.death});
+  const Outcome outcome = ended.result();
   if (outcome.kind != Outcome::Kind::succeeded) {
     failure_ = {
         .reason = fmt::format("cannot read the receipts in {}: {}", connection_.name(), outcome.reason),

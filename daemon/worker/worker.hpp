@@ -17,6 +17,11 @@ struct WorkerEnd {
   std::optional<Outcome> outcome;
   bool timed_out = false;
   std::string death;  // for one with no outcome: "the worker was killed by signal 9 (Killed)"
+
+  // Its outcome, or else a failure that says why it has none.
+  Outcome result(const std::string& if_timed_out = "no answer") const {
+    return outcome.value_or(Outcome{.reason = timed_out ? if_timed_out : death, .retryable = true});
+  }
 };
 
 // The engine's hold on a child process. Destroying it kills the child's whole group.
