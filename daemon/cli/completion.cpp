@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "core/config/loader.hpp"
 #include "daemon/cli/execution.hpp"
@@ -86,7 +87,11 @@ class Candidates {
     try {
       const LoadedConfig loaded = load_config(find_config_file(invocation), all_connectors());
       if (!loaded.config) return;
-      for (const Node& node : loaded.config->nodes) offer(node.name, to_string(node.kind));
+      std::set<std::string_view> groups;
+      for (const Node& node : loaded.config->nodes) {
+        if (!node.group.empty() && groups.insert(node.group).second) offer(node.group, "group");
+        if (node.name != node.group) offer(node.name, to_string(node.kind));
+      }
     } catch (const Error&) {
       text_.clear();  // a Tab is no time for a complaint, and the command will make it
     }
