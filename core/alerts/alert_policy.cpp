@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/alerts/deadline.hpp"
+#include "core/config/catalog.hpp"
 #include "core/schedule/board.hpp"
+#include "core/schedule/cause_key.hpp"
 
 namespace daysync {
 namespace {
@@ -59,13 +62,15 @@ class AlertPolicy::Review {
   void add_notices() {
     std::map<std::string, std::vector<const Notice*>> groups;
     for (const Notice& notice : situation_.notices) {
-      groups[notice.cause.empty() ? without_numbers(notice.message) : notice.cause].push_back(&notice);
+      groups[notice.cause.empty() ? cause_key::without_numbers(notice.message) : notice.cause].push_back(
+          &notice);
     }
     std::erase_if(policy_.noticed_at_, [&](const auto& entry) { return !groups.contains(entry.first); });
+    const std::set<std::string> of_runs(std::from_range, causes_ | std::views::transform(&RootCause::key));
     for (const auto& [key, notices] : groups) {
-      policy_.noticed_at_.try_emplace(key, now_);
-      if (std::ranges::count(causes_, key, &RootCause::key) > 0) continue;
+      const Instant since = policy_.noticed_at_.try_emplace(key, now_).first->second;
       const Notice& first = *notices.front();
+      if (of_runs.contains(key) || is_left_to_runs(first, since)) continue;
       std::string title = first.cause;
       if (title.empty()) {
         title = first.node.empty() ? "a person is needed"
@@ -77,6 +82,30 @@ class AlertPolicy::Review {
                          .reason = first.message,
                          .hint = first.hint});
     }
+  }
+
+  // What makes a group's runs fail is told when they do, and not a second time as a notice.
+  bool is_left_to_runs(const Notice& notice, Instant since) {
+    const Config& config = situation_.config;
+    if (const Node* node = config.find(notice.node)) {
+      return node->obstacle && !node->obstacle_is_harmless && notice.message == node->obstacle->what();
+    }
+    if (!config.catalog || !config.catalog->groups.contains(notice.node)) return false;
+    // Any other notice of a whole group only counts those of its nodes.
+    if (config.catalog->groups.at(notice.node).failure.empty()) return true;
+    for (const std::string& name : config.nodes_named(notice.node)) {
+      const auto success = success_of(name);
+      if (!success || success->state != State::succeeded || success->changed_at < since) continue;
+      if (success->changed_at + listing_time <= now_) return false;
+      wake_at(success->changed_at + listing_time);
+    }
+    return true;
+  }
+
+  // The node's latest date that it has done itself.
+  std::optional<Instance> success_of(const std::string& node) const {
+    auto done = situation_.store.last_before(node, end_of_time, InstanceStore::Filter::ever_done);
+    return done && is_done(done->state) && !done->marked_done ? done : std::nullopt;
   }
 
   void close_incidents() {
@@ -117,6 +146,14 @@ class AlertPolicy::Review {
   }
 
   void forget_what_is_mended(Incident& incident, const std::set<InstanceKey>& roots) const {
+    // A group that failed as one node has since got its tables.
+    std::set<InstanceKey> heirs;
+    for (const InstanceKey& key : incident.struck) {
+      if (situation_.config.find(key.node) != nullptr) continue;
+      for (std::string& node : situation_.config.nodes_named(key.node))
+        heirs.insert({std::move(node), key.date});
+    }
+    incident.struck.merge(heirs);
     std::erase_if(incident.struck, [&](const InstanceKey& key) {
       if (situation_.config.find(key.node) == nullptr) return true;
       if (roots.contains(key) || !ended_well(situation_.scheduler.inspect(key, now_).state)) return false;
@@ -126,38 +163,36 @@ class AlertPolicy::Review {
   }
 
   void open_incidents() {
+    std::map<std::string, std::vector<Incident*>> by_key;
+    // So that adding to them moves none.
+    memory_.incidents.reserve(memory_.incidents.size() + causes_.size());
+    for (Incident& incident : memory_.incidents) by_key[incident.key].push_back(&incident);
     std::vector<Alert> opened;
+    Alert notices;
     for (const RootCause& cause : causes_) {
-      const std::vector<const Instance*> fresh = untold_instances(cause);
-      auto known = std::ranges::find(memory_.incidents, cause.key, &Incident::key);
-      if (known != memory_.incidents.end() && !fresh.empty() && has_passed_since(*known, fresh)) {
-        known->key.clear();
-        known = memory_.incidents.end();
-      }
-      if (known != memory_.incidents.end()) {
-        extend(*known, cause, fresh);
+      const std::vector<Incident*>& earlier = by_key[cause.key];
+      const std::vector<const Instance*> fresh = untold_instances(cause, earlier);
+      if (!earlier.empty() && (fresh.empty() || !has_come_anew(cause, earlier, fresh))) {
+        extend(*earlier.back(), cause, fresh);
       } else if (is_ripe(cause, fresh)) {
         Incident& incident = begin_incident(cause.key, cause.title);
         incident.mended = fresh.empty();  // a notice, which ends by going away
         extend(incident, cause, fresh);
-        if (opened.size() < most_alerts_at_once) opened.push_back({.title = cause.title});
-        Alert& alert = opened.back();
+        if (!fresh.empty() && opened.size() < most_alerts_at_once) opened.emplace_back();
+        Alert& alert = fresh.empty() ? notices : opened.back();
         alert.causes.push_back(cause);
         alert.incidents.push_back(incident.id);
-        if (alert.causes.size() > 1) alert.title = fmt::format("{} more causes", alert.causes.size());
+        alert.title = alert.causes.size() == 1 ? cause.title
+                                               : fmt::format("{} {}", alert.causes.size(),
+                                                             fresh.empty() ? "notices" : "more causes");
       }
     }
+    if (!notices.causes.empty()) opened.push_back(std::move(notices));
     std::ranges::move(opened, std::back_inserter(alerts_));
   }
 
-  std::vector<const Instance*> untold_instances(const RootCause& cause) const {
-    std::vector<const Incident*> earlier;
-    for (const Incident& incident : memory_.incidents) {
-      // By title, since one whose fault has passed has no key.
-      if (incident.key == cause.key || (incident.key.empty() && incident.title == cause.title)) {
-        earlier.push_back(&incident);
-      }
-    }
+  static std::vector<const Instance*> untold_instances(const RootCause& cause,
+                                                       const std::vector<Incident*>& earlier) {
     std::vector<const Instance*> fresh;
     for (const Instance& instance : cause.struck) {
       const auto has_it = [&](const Incident* incident) { return incident->struck.contains(instance.key); };
@@ -166,15 +201,30 @@ class AlertPolicy::Review {
     return fresh;
   }
 
-  // Otherwise one failed date that nobody mends would silence its cause for ever.
-  bool has_passed_since(const Incident& incident, const std::vector<const Instance*>& fresh) const {
-    if (incident.last_struck_at == Instant{}) return false;
-    std::set<std::string> nodes;
-    for (const InstanceKey& key : incident.struck) nodes.insert(key.node);
-    for (const Instance* instance : fresh) nodes.insert(instance->key.node);
-    return std::ranges::any_of(nodes, [&](const std::string& node) {
-      const auto done = situation_.store.last_before(node, end_of_time, InstanceStore::Filter::ever_done);
-      return done && is_done(done->state) && !done->marked_done && done->changed_at > incident.last_struck_at;
+  // Otherwise one failed date that nobody mends would silence its cause for ever, and one node that fails
+  // every night would silence all that fail like it.
+  bool has_come_anew(const RootCause& cause, const std::vector<Incident*>& earlier,
+                     const std::vector<const Instance*>& fresh) const {
+    const Instant last_struck_at = earlier.back()->last_struck_at;
+    if (last_struck_at == Instant{}) return false;
+    const auto has_worked_since = [&](const InstanceKey& key) {
+      const auto success = success_of(key.node);
+      return success && success->changed_at > last_struck_at;
+    };
+    if (std::ranges::any_of(earlier.back()->struck, has_worked_since) ||
+        std::ranges::any_of(fresh, has_worked_since, &Instance::key)) {
+      return true;
+    }
+    if (!cause_key::is_derived(cause.key)) return false;
+    std::set<std::string_view> told;
+    for (const Incident* incident : earlier) {
+      for (const InstanceKey& key : incident->struck) told.insert(key.node);
+    }
+    return std::ranges::any_of(fresh, [&](const Instance* instance) {
+      if (told.contains(instance->key.node)) return false;
+      if (cause.lookalike && instance->changed_at > last_struck_at + longest_lull) return true;
+      const auto success = success_of(instance->key.node);
+      return success && success->key.date >= cause.struck.front().key.date;
     });
   }
 
@@ -214,7 +264,7 @@ class AlertPolicy::Review {
     std::vector<Instance> overdue = overdue_instances(config, situation_.scheduler, since, now_);
     // A clock that is set back passes a deadline twice.
     for (const Incident& incident : memory_.incidents) {
-      if (!incident.title.starts_with(missed_title)) continue;
+      if (!incident.key.empty()) continue;
       std::erase_if(overdue,
                     [&](const Instance& instance) { return incident.struck.contains(instance.key); });
     }
@@ -223,7 +273,7 @@ class AlertPolicy::Review {
     const InstanceKey& first = overdue.front().key;
     const Instant missed = deadline_of(*config.find(first.node), first.date, config.zone);
     Incident& incident =
-        begin_incident("", fmt::format("{}{} was missed by {}", missed_title, config.zone.wall_clock(missed),
+        begin_incident("", fmt::format("the deadline of {} was missed by {}", config.zone.wall_clock(missed),
                                        first_and_count(first.text(), overdue.size())));
     incident.last_struck_at = now_;
     for (const Instance& instance : overdue) incident.struck.insert(instance.key);
@@ -243,8 +293,6 @@ class AlertPolicy::Review {
     }
     alerts_.push_back(std::move(alert));
   }
-
-  static constexpr std::string_view missed_title = "the deadline of ";
 
   AlertPolicy& policy_;
   AlertMemory& memory_;

@@ -26,7 +26,7 @@ struct Alert {
 // Trouble that people have been told of, and that has not ended.
 struct Incident {
   std::int64_t id = 0;
-  std::string key;  // its root cause's; empty once the fault has been seen to pass, and for a deadline
+  std::string key;  // its root cause's, which a later incident has too if it came back; empty for a deadline
   std::string title;
   std::set<InstanceKey> struck;  // those that have not ended well since
   std::set<InstanceKey> held;
@@ -51,6 +51,10 @@ class AlertPolicy {
  public:
   // While runs go on, the longest that an alert waits for the others that its cause will strike.
   static constexpr std::chrono::minutes gathering_time{1};
+  // Nodes whose messages are merely alike count as one fault, unless they fail further apart than this.
+  static constexpr std::chrono::minutes longest_lull{10};
+  // Once a source serves its nodes again, this is ample for the next try at listing its tables.
+  static constexpr std::chrono::minutes listing_time{10};
   // Past this many at once, the remaining causes share one alert.
   static constexpr std::size_t most_alerts_at_once = 10;
 

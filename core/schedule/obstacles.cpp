@@ -4,35 +4,67 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "core/advice.hpp"
+#include "core/schedule/cause_key.hpp"
 
 namespace daysync {
 namespace {
 
-// No node's name holds it.
-constexpr char own_cause_mark = '/';
-
-std::string cause_key(RootCause::Kind kind, const Instance& instance) {
+std::string key_of_cause(RootCause::Kind kind, const Instance& instance, const Node& node) {
   if (kind == RootCause::Kind::unattended) return "unattended";
   const bool ran = kind == RootCause::Kind::failed || kind == RootCause::Kind::blocked;
-  return ran && !instance.cause.empty() ? instance.cause : own_cause(instance.key.node, instance.reason);
+  if (ran && !instance.cause.empty()) return instance.cause;
+  // One command resumes a group, but for what the file has paused.
+  const bool with_its_group =
+      kind == RootCause::Kind::paused && !node.group.empty() && node.recurrence == Recurrence::normal;
+  return cause_key::of_node(with_its_group ? node.group : node.name, instance.reason);
+}
+
+// The nodes that a cause has struck or is retrying.
+struct Victims {
+  std::set<NodeIndex> nodes;
+  std::set<std::string> groups;
+
+  // The one word that stands for them in a command, if there is one.
+  std::string name(const Config& config) const {
+    if (nodes.size() == 1) return config.nodes[*nodes.begin()].name;
+    return groups.size() == 1 ? *groups.begin() : "";
+  }
+};
+
+void describe_failure(RootCause& cause, const Instance& example, const Victims& victims,
+                      const Config& config) {
+  const bool derived = cause_key::is_derived(cause.key);
+  const std::string name = derived ? victims.name(config) : "";
+  if (!derived) {
+    cause.title = cause.key;
+  } else if (victims.nodes.size() == 1) {
+    cause.title = name + " failed";
+  } else {
+    cause.title =
+        fmt::format("{} nodes{} failed alike", victims.nodes.size(), name.empty() ? "" : " of " + name);
+  }
+  // What a server says begins with its connection's name.
+  cause.lookalike =
+      derived && !config.connections.contains(example.reason.substr(0, example.reason.find(": ")));
+  if (example.hint != advice::run(example.key.node, example.key.date)) cause.hint = example.hint;
+  if (!cause.struck.empty()) cause.mend = advice::rerun_failed(name);
 }
 
 // `example` is the instance whose words stand for them all.
-void describe(RootCause& cause, const Instance& example) {
+void describe(RootCause& cause, const Instance& example, const Victims& victims, const Config& config) {
   const std::string& node = example.key.node;
   cause.reason = example.reason;
   if (cause.kind == RootCause::Kind::failed) {
-    const bool own = cause.key.starts_with(own_cause_mark);
-    cause.title = own ? node + " failed" : cause.key;
-    if (example.hint != advice::run(node, example.key.date)) cause.hint = example.hint;
-    if (!cause.struck.empty()) cause.mend = advice::rerun_failed(own ? node : "");
+    describe_failure(cause, example, victims, config);
   } else if (cause.kind == RootCause::Kind::unattended) {
     cause.title = "no daemon is running";
     cause.reason = "what was left open goes on only under one, or with `run`";
     cause.mend = "daysync serve";
+  } else if (cause.kind == RootCause::Kind::paused && victims.nodes.size() > 1) {
+    cause.title = fmt::format("{} nodes of {} are paused", victims.nodes.size(), victims.name(config));
+    cause.mend = advice::resume(victims.name(config));
   } else {
     constexpr std::array predicates{"failed", "is blocked", "has not run", "was cancelled", "is paused"};
     cause.title = fmt::format("{} {}", node, predicates.at(static_cast<std::size_t>(cause.kind)));
@@ -55,21 +87,6 @@ std::vector<InstanceKey> RootCause::reach() const {
   keys.insert(keys.end(), retrying.begin(), retrying.end());
   keys.insert(keys.end(), held.begin(), held.end());
   return keys;
-}
-
-std::string without_numbers(std::string_view message) {
-  std::string text;
-  bool in_name = false;  // the 2 of col2 tells two faults apart
-  for (const char c : message) {
-    const bool digit = c >= '0' && c <= '9';
-    if (!digit) in_name = std::isalpha(static_cast<unsigned char>(c)) != 0;
-    if (!digit || in_name) text += c;
-  }
-  return text;
-}
-
-std::string own_cause(const std::string& node, std::string_view reason) {
-  return fmt::format("{0}{1}{0}{2}", own_cause_mark, node, without_numbers(reason));
 }
 
 std::optional<Slot> origin_of_gap(const Board& board, Slot blocked) {
@@ -154,13 +171,16 @@ std::vector<RootCause> Obstacles::root_causes() const {
   struct Group {
     RootCause cause;
     std::vector<Slot> slots;
+    Victims victims;
     const Instance* example = nullptr;
   };
   std::map<std::string, Group> groups;
   const auto join = [&](Slot slot, const Instance& instance, RootCause::Kind kind) -> Group& {
-    const std::string key = cause_key(kind, instance);
+    const std::string key = key_of_cause(kind, instance, board_.node(slot));
     Group& group = groups.try_emplace(key, Group{.cause = {.kind = kind, .key = key}}).first->second;
     group.slots.push_back(slot);
+    group.victims.nodes.insert(slot.node);
+    group.victims.groups.insert(board_.node(slot).group);
     return group;
   };
   for (const auto& [slot, instance] : roots_) {
@@ -182,7 +202,7 @@ std::vector<RootCause> Obstacles::root_causes() const {
   std::vector<RootCause> causes;
   for (auto& [key, group] : groups) {
     RootCause& cause = causes.emplace_back(std::move(group.cause));
-    describe(cause, *group.example);
+    describe(cause, *group.example, group.victims, board_.config());
     std::set<Slot> held = held_back_by(group.slots);
     for (const Slot slot : group.slots) held.erase(slot);
     for (const Slot slot : held) {

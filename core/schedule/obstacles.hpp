@@ -39,7 +39,4 @@ class Obstacles {
 // For a blocked instance: the unfinished instance that left its gap, if there is one.
 std::optional<Slot> origin_of_gap(const Board& board, Slot blocked);
 
-// Instance::cause for a fault that is the node's own.
-std::string own_cause(const std::string& node, std::string_view reason);
-
 }  // namespace daysync

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <functional>
 #include <set>
 
 #include "core/advice.hpp"
@@ -80,6 +80,9 @@ class RequestOpener {
                   [&](const InstanceKey& key) { return board_.open(*board_.slot(key)) == nullptr; });
     return std::move(result_);
   }
+
+  // The request waits for a run that is under way.
+  void join(Slot slot) { opened_.insert(slot); }
 
   void open_ancestors_of(Slot slot) {
     opened_.insert(slot);
@@ -184,6 +187,7 @@ class RequestOpener {
   }
 
   // Making up an old date of a script that accumulates rolls its table back, unless the later dates follow.
+  // So it does if the script overwrites one table for every date, which nobody means who only mends failures.
   void open_later_dates_of_scripts() {
     std::set<NodeIndex> seen;
     for (const Slot slot : opened_) {
@@ -192,11 +196,12 @@ class RequestOpener {
           board_.open(slot) != nullptr &&
           (named_.contains(slot.node) || board_.recurrence(slot.node) == Recurrence::normal) &&
           !node.schedule.is_off_day(slot.date);
-      if (node.kind != NodeKind::sql || !node.builds_on_previous || !will_run ||
-          !seen.insert(slot.node).second)
-        continue;
-      for (const auto& later : board_.store().between(node.name, {slot.date + 1, end_of_time},
-                                                      InstanceStore::Filter::ever_done)) {
+      const bool rolls_back = node.builds_on_previous || (request_.failed && reuses_its_slice(node));
+      if (node.kind != NodeKind::sql || !rolls_back || !will_run || !seen.insert(slot.node).second) continue;
+      auto later_dates =
+          board_.store().between(node.name, {slot.date + 1, end_of_time}, InstanceStore::Filter::ever_done);
+      if (!node.builds_on_previous && !later_dates.empty()) later_dates = {later_dates.back()};
+      for (const auto& later : later_dates) {
         if (opened_.contains({later.key.date, slot.node})) continue;
         std::erase_if(result_.left_alone, [&](const Instance& left) { return left.key == later.key; });
         open_instance({later.key.date, slot.node}, later,
@@ -249,6 +254,27 @@ class RequestOpener {
   Submission result_;
 };
 
+// A group whose tables were not known failed as one node. Now that they are, its nodes owe those dates.
+template <typename Predicate>
+std::vector<Slot> take_over_failures_of_groups(Board& board, Predicate wanted) {
+  const Config& config = board.config();
+  std::vector<Slot> owed;
+  for (const Instance& failure : board.store().failed_instances()) {
+    if (config.find(failure.key.node) != nullptr) continue;
+    bool all_taken = true;
+    for (const std::string& name : config.nodes_named(failure.key.node)) {
+      auto slot = board.slot({name, failure.key.date});
+      const bool taken = slot && wanted(*slot);
+      all_taken = all_taken && taken;
+      if (!taken) continue;
+      if (board.node(*slot).schedule.once()) slot = place_once(board, *slot);
+      if (const auto found = board.find(*slot); !found || is_open(found->state)) owed.push_back(*slot);
+    }
+    if (all_taken) board.store().erase(failure.key);
+  }
+  return owed;
+}
+
 }  // namespace
 
 Submission open_request(Board& board, const RunRequest& request, Instant now) {
@@ -264,14 +290,24 @@ Submission open_failed(Board& board, const RunRequest& request, const Obstacles&
   std::set<NodeIndex> named;
   for (const auto& name : request.nodes) named.insert(board.config().index_of(name));
   for (const auto& name : request.matched) named.insert(board.config().index_of(name));
+  const auto wanted = [&](Slot slot) {
+    return slot.date >= request.dates.first && slot.date <= request.dates.last &&
+           (named.empty() || named.contains(slot.node));
+  };
   std::vector<Slot> failed = obstacles.failed();
-  std::erase_if(failed, [&](Slot slot) {
-    return slot.date < request.dates.first || slot.date > request.dates.last ||
-           (!named.empty() && !named.contains(slot.node));
-  });
+  std::erase_if(failed, std::not_fn(wanted));
+  RequestOpener opener(board, request, now);
+  for (const Slot slot : take_over_failures_of_groups(board, wanted)) {
+    const OpenInstance* entry = board.open(slot);
+    if (entry != nullptr && entry->instance.state == State::running) {
+      opener.join(slot);
+    } else {
+      failed.push_back(slot);
+    }
+  }
   std::set<Slot> slots = request.only ? std::set<Slot>{} : obstacles.held_back_by(failed);
   slots.insert(failed.begin(), failed.end());
-  return RequestOpener(board, request, now).open(std::move(slots));
+  return opener.open(std::move(slots));
 }
 
 void open_ancestors_of(Board& board, Slot slot, Instant now) {

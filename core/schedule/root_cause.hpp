@@ -30,12 +30,10 @@ struct RootCause {
   std::vector<InstanceKey> retrying;
   std::vector<InstanceKey> held;
   BizDate last_scheduled_held;  // the latest date in `held` that the schedule asked for, if any
+  bool lookalike = false;  // its nodes' messages are alike, but no server's, so there may be several faults
 
   // All three lists together.
   std::vector<InstanceKey> reach() const;
 };
-
-// A message without the numbers in it, which differ between two tries that fail for one reason.
-std::string without_numbers(std::string_view message);
 
 }  // namespace daysync

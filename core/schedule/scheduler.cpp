@@ -10,6 +10,7 @@
 #include "core/schedule/board.hpp"
 #include "core/schedule/calendar.hpp"
 #include "core/schedule/capacity.hpp"
+#include "core/schedule/cause_key.hpp"
 #include "core/schedule/conditions.hpp"
 #include "core/schedule/corrections.hpp"
 #include "core/schedule/obstacles.hpp"
@@ -39,6 +40,14 @@ State state_after(Outcome::Kind kind) {
       break;
   }
   return State::waiting;
+}
+
+std::string cause_of(const Outcome& outcome, const std::string& name, const Config& config) {
+  if (!outcome.cause.empty()) return outcome.cause;
+  const Node* node = config.find(name);
+  return outcome.kind == Outcome::Kind::failed && node != nullptr
+             ? cause_key::of_failure(*node, outcome.reason)
+             : cause_key::of_node(name, outcome.reason);
 }
 
 // A once node that loads the table which a node writes is among that node's parents.
@@ -95,7 +104,7 @@ class Scheduler::Parts {
       instance.late = std::ranges::any_of(outcome.receipts, &Receipt::late);
     }
     if (outcome.kind == Outcome::Kind::failed || outcome.kind == Outcome::Kind::blocked) {
-      instance.cause = outcome.cause.empty() ? own_cause(instance.key.node, outcome.reason) : outcome.cause;
+      instance.cause = cause_of(outcome, instance.key.node, board.config());
       instance.seen = outcome.seen && !instance.scheduled;
     }
     if (outcome.kind == Outcome::Kind::failed && ++instance.failures <= instance.retries &&

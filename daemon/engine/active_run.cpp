@@ -5,12 +5,25 @@
 #include <utility>
 
 #include "core/config/scalars.hpp"
+#include "core/job/shared_cause.hpp"
 
 namespace daysync {
 namespace {
 
 constexpr std::chrono::seconds settle_limit(30);
 constexpr std::chrono::seconds settle_limit_when_stopped(10);
+
+// A group with no tables fails as one node. If its source is the reason, it shares the cause with the others.
+Outcome run_empty_group(const Job& job, ProcessHost& host) {
+  Outcome outcome = run_job(job, host);
+  try {
+    host.source(job.config.connections.at(job.node.from.connection),
+                {.zone = job.config.zone, .at = host.now()});
+  } catch (const Error& error) {
+    outcome.cause = failure_of(error, job.config).cause;
+  }
+  return outcome;
+}
 
 }  // namespace
 
@@ -38,10 +51,11 @@ void ActiveRun::launch(ActiveRun* predecessor) {
   if (worker_) {
     worker_->resume(job(), std::move(handlers));
   } else {
-    const Task task{.config = *config_,
-                    .log = site_.folder.log(run_.id),
-                    .work = [this](ProcessHost& host) { return run_job(job(), host); },
-                    .may_linger = shares_workers()};
+    const auto work = [this](ProcessHost& host) {
+      return node_->name == node_->group ? run_empty_group(job(), host) : run_job(job(), host);
+    };
+    const Task task{
+        .config = *config_, .log = site_.folder.log(run_.id), .work = work, .may_linger = shares_workers()};
     worker_ = std::make_unique<Worker>(site_.loop, site_.turn_lock, task, std::move(handlers));
   }
   worker_->set_time_limit(node_->timeout);
@@ -53,7 +67,7 @@ std::unique_ptr<Worker> ActiveRun::take_idle_worker() {
 
 // A user's statements or command may leave anything behind, and may count on a clean start.
 bool ActiveRun::shares_workers() const {
-  return node_->kind != NodeKind::sql && node_->kind != NodeKind::shell;
+  return node_->kind != NodeKind::sql && node_->kind != NodeKind::shell && node_->name != node_->group;
 }
 
 void ActiveRun::refuse(const Outcome& outcome) {
@@ -124,8 +138,7 @@ void ActiveRun::settle(Outcome otherwise) {
                     return settle_job(job(), host).value_or(Outcome{.kind = Outcome::Kind::interrupted});
                   }};
   const auto settled = [this, otherwise = std::move(otherwise)](const WorkerEnd& ended) {
-    const Outcome answer =
-        ended.outcome.value_or(Outcome{.reason = ended.timed_out ? "no answer" : ended.death});
+    const Outcome answer = ended.result();
     const bool answered = answer.kind != Outcome::Kind::failed;
     if (answered && answer.kind != Outcome::Kind::interrupted) {
       end(answer);

@@ -92,7 +92,8 @@ TEST_F(Delivery, EachServiceGetsItsOwnFormatAndSignatureWithTheTextLeftAsText) {
 TEST_F(Delivery, AMessageStaysWithinTheServicesLimitsHoweverMuchHasFailed) {
   std::string nodes = "nodes:\n";
   for (int i = 0; i < 40; ++i) {
-    nodes += fmt::format("  n{}: {{kind: shell, command: 'printf \"&表%.0s\" $(seq 200); exit 1'}}\n", i);
+    nodes +=
+        fmt::format("  n{}: {{kind: shell, command: 'printf \"&表%.0s\" $(seq 200); exit {}'}}\n", i, i + 1);
   }
   define(nodes);
   out({"run"}, 1);

@@ -50,6 +50,26 @@ TEST_F(Outage, ThreeHundredTablesLoseTheirSourceAndOneCommandRecoversTheNight) {
   EXPECT_EQ(receiver.taken(hook).back().at("incidents"), alert.at("incidents"));
 }
 
+TEST_F(Outage, AGroupThatCannotBeListedSharesTheCauseOfItsSourceAndIsRecoveredWithIt) {
+  const TestDatabase source(Engine::sqlite);
+  source.execute("create table t1 (id int); create table t2 (id int); insert into t2 values (7)");
+  const TestDatabase warehouse(Engine::sqlite);
+  const auto with_source = [&](const std::string& url) {
+    define(fmt::format(R"(connections: {{rds: '{}', dw: '{}'}}
+nodes:
+  ods: {{kind: full, from: rds.*, to: "dw.ods_${{table}}"}}
+  one: {{kind: full, from: rds, query: select 1 as id, to: dw.one}}
+)",
+                       url, warehouse.url()));
+  };
+  with_source("sqlite:missing/shop.db");
+  out({"run", "--date", "20161114"}, 1);
+  with_source(source.url());
+  out({"rerun", "--failed"});
+  EXPECT_EQ(warehouse.value("select id from ods_t2"), "7");
+  EXPECT_THAT(told(), ElementsAre("failure: rds cannot be opened", "recovery: recovered"));
+}
+
 TEST_F(Outage, ARefusedLoginAFullDiskAndAWrongColumnAreThreeCauses) {
   const TestDatabase source(Engine::postgresql);
   const TestDatabase warehouse(Engine::postgresql);

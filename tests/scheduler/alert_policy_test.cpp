@@ -58,8 +58,10 @@ class Night : public Rig {
   void event() {
     start();
     if (!policy.review_is_due(!running.empty(), now)) return;
+    std::vector<Notice> all = notices;
+    for (const TableRemark& remark : config->remarks) all.push_back({remark.node, remark.message});
     for (const Alert& alert : policy.review(
-             {*config, *scheduler, store, Scheduler::Mode::scheduling, notices, !running.empty(), now})) {
+             {*config, *scheduler, store, Scheduler::Mode::scheduling, all, !running.empty(), now})) {
       std::string line = config->zone.wall_clock(now).substr(8, 8) + " " + alert.title;
       for (const RootCause& cause : alert.causes) {
         line += fmt::format(" [{} {} {}]", cause.struck.size(), cause.retrying.size(), cause.held.size());
@@ -82,6 +84,62 @@ std::string many_copies(int count, std::string_view keys = "") {
 
 std::string shell_node(std::string_view name, std::string_view keys = "") {
   return fmt::format("{}: {{kind: shell, command: x, {}}}\n", name, keys);
+}
+
+const char* const table_group = R"(ods: {kind: full, from: src.*, to: "dw.${table}"})";
+
+std::vector<KnownTable> known_tables(int count, int vanished = 0) {
+  std::vector<KnownTable> tables;
+  tables.reserve(count);
+  for (int i = 0; i < count; ++i)
+    tables.push_back({.name = {.name = fmt::format("t{}", i)}, .vanished = i < vanished});
+  return tables;
+}
+
+TEST(Alerts, AGroupWhoseSourceIsDownIsToldOfByItsRunsAlone) {
+  Night night({.nodes = table_group});
+  night.list("ods", known_tables(3), "no answer");
+  night.runner = [](const Instance&) { return outage(); };
+  EXPECT_THAT(night.until("2016-11-15 03:00:00"), ElementsAre("15 00:34 src is down [3 0 0]"));
+  night.runner = ending({});
+  night.rerun_failed();
+  EXPECT_THAT(night.until("2016-11-15 03:05:00"), ElementsAre("15 03:00 recovered"));
+  // The source serves its tables, but still does not list them.
+  EXPECT_THAT(night.until("2016-11-18 00:00:00"), ElementsAre("15 03:10 a person is needed for ods [0 0 0]"));
+}
+
+TEST(Alerts, AGroupThatWasNeverListedRecoversWhenItsTablesHaveRun) {
+  Night night({.nodes = table_group});
+  night.runner = [](const Instance&) { return outage(); };
+  EXPECT_THAT(night.until("2016-11-16 03:00:00"), ElementsAre("15 00:34 src is down [1 0 0]"));
+  night.runner = ending({});
+  night.list("ods", known_tables(3));
+  EXPECT_THAT(night.until("2016-11-16 04:00:00"), IsEmpty());  // the first night is still owed
+  night.rerun_failed();
+  EXPECT_THAT(night.until("2016-11-18 00:00:00"), ElementsAre("16 04:00 recovered"));
+}
+
+TEST(Alerts, TablesThatVanishTogetherShareOneAlert) {
+  Night night({.nodes = table_group});
+  night.list("ods", known_tables(20, 15));
+  EXPECT_THAT(night.until("2016-11-17 00:00:00"), ElementsAre(::testing::StartsWith("15 00:01 10 notices")));
+}
+
+TEST(Alerts, OneMessageOfAServerIsOneAlertButDoesNotSilenceANodeThatBeginsToFailLater) {
+  Night night({.nodes = many_copies(300) + shell_node("noon", "schedule: '12:00'") + shell_node("last")});
+  night.runner = [](const Instance& instance) {
+    return instance.key.text() == "last 20161114" ? success() : Outcome{.reason = "dw: permission denied"};
+  };
+  EXPECT_THAT(night.until("2016-11-18 00:00:00"), ElementsAre("15 00:30 300 nodes failed alike [300 0 0]",
+                                                              "16 00:30 302 nodes failed alike [602 0 0]"));
+}
+
+TEST(Alerts, CommandsThatFailAlikeAreOneAlertOnlyIfTheyFailTogether) {
+  Night night({.nodes = shell_node("a") + shell_node("b", "schedule: '00:35'") +
+                        shell_node("c", "schedule: '06:00'")});
+  night.runner = [](const Instance&) { return failure(); };
+  EXPECT_THAT(night.until("2016-11-18 00:00:00"),
+              ElementsAre("15 00:30 a failed [1 0 0]", "15 06:00 3 nodes failed alike [3 0 0]"));
 }
 
 TEST(Alerts, ThreeHundredTablesAndOneOutageAreOneAlertAndOneRecovery) {
@@ -130,7 +188,7 @@ TEST(Alerts, AFaultThatComesBackIsToldAgainThoughTheOldDateWasNeverMended) {
 
 TEST(Alerts, ManyDistinctCausesAtOnceDoNotFloodTheChannel) {
   Night night({.nodes = many_copies(40)});
-  night.runner = [](const Instance&) { return failure(); };
+  night.runner = [](const Instance& instance) { return Outcome{.reason = "no column " + instance.key.node}; };
   const auto told = night.until("2016-11-15 12:00:00");
   ASSERT_EQ(told.size(), AlertPolicy::most_alerts_at_once);
   EXPECT_EQ(told.front(), "15 00:30 t0 failed [1 0 0]");

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/config/blueprint.hpp"
 #include "core/config/loader.hpp"
 #include "core/engine/source.hpp"
 #include "core/engine/warehouse.hpp"
@@ -182,6 +183,16 @@ void Rig::restart(Scheduler::Mode mode) {
 void Rig::reload(std::string nodes) {
   scene_.nodes = std::move(nodes);
   config = config_of(scene_);
+  scheduler->reconfigure(config);
+}
+
+void Rig::list(const std::string& group, std::vector<KnownTable> tables, std::string failure) {
+  Catalog news;
+  news.groups[group] = {.address = config->catalog->groups.at(group).address,
+                        .listed = true,
+                        .tables = std::move(tables),
+                        .failure = std::move(failure)};
+  config = std::make_shared<const Config>(with_listings(*config, news).config.value());
   scheduler->reconfigure(config);
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/config/catalog.hpp"
 #include "core/schedule/scheduler.hpp"
 #include "memory_store.hpp"
 
@@ -56,6 +57,8 @@ class Rig {
   void restart();
   void restart(Scheduler::Mode mode);
   void reload(std::string nodes);
+  // As when a group's tables have been listed. With a `failure`, they are those of an earlier listing.
+  void list(const std::string& group, std::vector<KnownTable> tables, std::string failure = "");
 
   Instant instant(std::string_view wall_clock) const;
   Instance inspect(std::string_view instance) const { return scheduler->inspect(key(instance), now); }

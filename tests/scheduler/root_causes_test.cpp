@@ -18,6 +18,9 @@ const char* const increment_and_merge =
     R"(inc: {kind: incremental, from: src.t, cursor: at, to: dw.inc, partition: "ds=${bizdate}"}
   all: {kind: merge, from: dw.inc, to: dw.t, key: id})";
 
+const char* const group_and_report = R"(ods: {kind: full, from: src.*, to: "dw.ods_${table}"}
+  report: {kind: shell, command: x, after: ods})";
+
 // A line for each: the title, how many instances it struck, is retrying and holds, and the command.
 std::string causes_in(const Rig& rig) {
   std::string text;
@@ -75,6 +78,33 @@ TEST(RootCauses, ANodesOwnFaultIsOneOnAnyDateAndKeyButNotOnAnotherColumn) {
             "a failed: 2 0 0 | daysync rerun --failed a\na failed: 1 0 0 | daysync rerun --failed a\n");
 }
 
+TEST(RootCauses, NodesWhoseMessagesDifferOnlyInTheirOwnTablesAreOneCause) {
+  Rig rig({.nodes = std::string(group_and_report) + R"(
+    three: {kind: shell, command: x}
+    four: {kind: shell, command: x}
+    also_four: {kind: shell, command: x})"});
+  rig.list("ods", {{.name = {.name = "user"}}, {.name = {.name = "t1"}}, {.name = {.name = "t2"}}});
+  rig.runner = [&](const Instance& instance) {
+    const Node& node = *rig.config->find(instance.key.node);
+    if (node.group.empty()) return Outcome{.reason = node.name == "three" ? "status 3" : "status 4"};
+    return Outcome{
+        .reason = fmt::format("src: denied to user 'me' for table `shop`.`{}`", node.from.slice.table.name)};
+  };
+  rig.run("20161114");
+  EXPECT_EQ(causes_in(rig),
+            "3 nodes of ods failed alike: 3 0 1 | daysync rerun --failed ods\n"
+            "2 nodes failed alike: 2 0 0 | daysync rerun --failed\n"
+            "three failed: 1 0 0 | daysync rerun --failed three\n");
+}
+
+TEST(RootCauses, APausedGroupIsOneCause) {
+  Rig rig({.nodes = group_and_report});
+  rig.list("ods", {{.name = {.name = "a"}}, {.name = {.name = "b"}}});
+  for (const char* node : {"ods.a", "ods.b"}) rig.scheduler->set_recurrence(node, Recurrence::paused);
+  rig.run_until("2016-11-15 01:00:00");
+  EXPECT_EQ(causes_in(rig), "2 nodes of ods are paused: 2 0 1 | daysync resume ods\n");
+}
+
 TEST(RootCauses, WhatWaitsForAPersonIsACauseWithItsOwnCommand) {
   Rig rig({.nodes = R"(gate: {kind: shell, command: x, schedule: manual}
     behind_gate: {kind: shell, command: x, after: gate}
@@ -125,6 +155,31 @@ TEST(RerunFailed, DatesAndNamesNarrowItAndForceIsRefused) {
             "a 20161113, report 20161113");
   EXPECT_EQ(refusal([&] { rerun_failed(rig, {.dates = all_dates, .nodes = {"a"}, .force = true}); }),
             "--failed forces nothing | rerun the node by name and date with --force");
+}
+
+TEST(RerunFailed, RunsTheDatesThatAGroupFailedBeforeItsTablesWereKnownAndOnlyOnce) {
+  Rig rig({.nodes = group_and_report, .workers = 1, .mode = Scheduler::Mode::on_request});
+  rig.runner = ending({"ods 20161113", "ods 20161114"});
+  rig.run("20161113-20161114");
+  rig.restart();
+  rig.list("ods", {{.name = {.name = "a"}}, {.name = {.name = "b"}}});
+  EXPECT_EQ(
+      rerun_failed(rig),
+      "ods.a 20161113, ods.b 20161113, report 20161113, ods.a 20161114, ods.b 20161114, report 20161114");
+  rig.list("ods", {{.name = {.name = "a"}}, {.name = {.name = "b"}}, {.name = {.name = "new"}}});
+  EXPECT_EQ(rerun_failed(rig), "");
+}
+
+TEST(RerunFailed, LeavesATableThatEveryDateOverwritesWithItsLatestDate) {
+  Rig rig({.nodes = R"(gate: {kind: shell, command: x}
+    latest: {kind: sql, connection: dw, after: gate, sql: insert overwrite table t select 1}
+    mail: {kind: shell, command: x, after: latest})",
+           .workers = 1,
+           .mode = Scheduler::Mode::serving});
+  rig.runner = ending({"gate 20161110"});
+  rig.run("20161110-20161112");
+  rig.runner = ending({});
+  EXPECT_EQ(rerun_failed(rig), "gate 20161110, latest 20161110, mail 20161110, latest 20161112");
 }
 
 TEST(RerunFailed, KeepsTheTokenByWhichATryThatCommittedIsFound) {

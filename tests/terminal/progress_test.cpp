@@ -86,15 +86,15 @@ TEST(Summary, OfManyRunsIsShortAndEndsWithWhatFailed) {
   const DaemonProject project;
   std::string nodes = "  report: {kind: shell, command: 'true', after: t0}\n";
   for (int i = 0; i < 60; ++i)
-    nodes += fmt::format("  t{}: {{kind: shell, command: 'exit {}'}}\n", i, i < 30 ? 3 : 0);
+    nodes += fmt::format("  t{}: {{kind: shell, command: 'exit {}'}}\n", i, i < 30 ? std::max(i, 24) : 0);
   project.define(nodes);
   const std::string trouble =
-      "5 of 30 root causes; `daysync why` lists them all:\n\n"
-      "t0 failed (20161114)\n"
-      "  the command exited with status 3\n"
+      "5 of 6 root causes; `daysync why` lists them all:\n\n"
+      "25 nodes failed alike (20161114)\n"
+      "  the command exited with status 24\n"
+      "  fails 25 nodes: t0, t1, t2, t3, t4, ...\n"
       "  blocks 1 node: report\n"
-      "  hint: daysync logs --date 20161114 t0\n"
-      "  to go on: daysync rerun --failed t0\n";
+      "  hint: daysync logs --date 20161114 t";
   EXPECT_THAT(project.out({"run", "--date", day}, 1),
               ::testing::StartsWith("30 failed, 30 succeeded, 1 waiting.\n\n" + trouble));
   const std::string again = project.out({"run", "--date", day}, 1);
@@ -119,14 +119,15 @@ class StatusGrid : public ::testing::Test {
 
 TEST_F(StatusGrid, ShowsNodesByDatesAndThenTheTrouble) {
   const std::string status = project.out({"status"});
-  EXPECT_THAT(status, ::testing::StartsWith("      2016-10  2016-11\n"
-                                            "NODE  29 30 31 01 02 03  ROWS\n"
-                                            "a      +  +  +  +  +  +\n"
-                                            "用户   +  +  F  +  +  +\n"
-                                            "b      +  +  +  +  +  +\n"
-                                            "c      p  p  p  p  p  p        dry-run\n\n"
-                                            "F failed  p passed  + succeeded\n\n"
-                                            "Root cause: 用户 failed (20161031)\n  the command exited with status 1\n"));
+  EXPECT_THAT(status, ::testing::StartsWith(
+                          "      2016-10  2016-11\n"
+                          "NODE  29 30 31 01 02 03  ROWS\n"
+                          "a      +  +  +  +  +  +\n"
+                          "用户   +  +  F  +  +  +\n"
+                          "b      +  +  +  +  +  +\n"
+                          "c      p  p  p  p  p  p        dry-run\n\n"
+                          "F failed  p passed  + succeeded\n\n"
+                          "Root cause: 用户 failed (20161031)\n  the command exited with status 1\n"));
   EXPECT_THAT(status, EndsWith("No date after 20161103 has run.\nNo daemon is running.\n"));
   EXPECT_FALSE(project.json({"status"}).contains("grid"));
 }
