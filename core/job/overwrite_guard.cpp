@@ -47,6 +47,14 @@ void refuse_rival(const Job& job, const Receipt& holder) {
               "give each of the two a table or a partition of its own");
 }
 
+void refuse_rows_with_no_receipt(const Work& work, const Slice& slice) {
+  if (work.warehouse.count(slice, 1) == 0) return;
+  throw Error(ErrorCode::conflict,
+              fmt::format("{} has rows but no receipt, so they are someone else's; --force replaces them",
+                          slice.text()),
+              advice::force(work.node().name, work.job.date));
+}
+
 }  // namespace
 
 Outcome kept_unless_forced(const Job& job, std::string reason) {
@@ -60,6 +68,8 @@ std::optional<Outcome> guard_others_partition(const Work& work, const TableRecor
   const Job& job = work.job;
   if (job.forced || !table.columns()) return std::nullopt;
   if (slice.partition.empty()) {
+    // In a group, nobody chose the target by name.
+    if (table.holders().empty() && !job.node.group.empty()) refuse_rows_with_no_receipt(work, slice);
     if (table.holders().empty() || table.holders().rbegin()->first.empty()) return std::nullopt;
     throw Error(ErrorCode::conflict,
                 fmt::format("{} holds partitions, and this run would write the whole table", slice.text()),
@@ -68,11 +78,8 @@ std::optional<Outcome> guard_others_partition(const Work& work, const TableRecor
   const Receipt* holder = table.holder(slice.partition);
   if (holder == nullptr) {
     require_column(*table.columns(), slice.partition.front().column, "partition column", slice.table.text());
-    if (work.warehouse.count(slice, 1) == 0) return std::nullopt;
-    throw Error(ErrorCode::conflict,
-                fmt::format("{} has rows but no receipt, so they are someone else's; --force replaces them",
-                            slice.text()),
-                advice::force(job.node.name, job.date));
+    refuse_rows_with_no_receipt(work, slice);
+    return std::nullopt;
   }
   if (holder->node == job.node.name || table.emptied(*holder)) return std::nullopt;
   return kept_unless_forced(

@@ -148,6 +148,14 @@ class Group : public ::testing::Test {
   std::filesystem::path away = site.project.folder().path() / "away.db";
 };
 
+TEST_F(Group, LeavesAloneATableThatSomeoneElseHasFilled) {
+  site.warehouse.execute("create table ods_b (id int); insert into ods_b values (99)");
+  EXPECT_THAT(site.says({"run", "--date", day}, 1), HasSubstr("ods_b has rows but no receipt"));
+  EXPECT_EQ(site.warehouse.value("select id from ods_b"), "99");
+  site.says({"rerun", "--date", day, "--force", "ods.b"});
+  EXPECT_EQ(site.warehouse.value("select id from ods_b"), "2");
+}
+
 TEST_F(Group, PicksUpNewTablesAndKeepsTheCopyOfAVanishedOne) {
   site.says({"run", "--date", day});
   site.source.execute("drop table b; create table c (id int)");
