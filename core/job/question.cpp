@@ -46,7 +46,8 @@ Outcome ask(const Question& question, const Config& config, JobHost& host) {
   const std::string query =
       fmt::format("SELECT * FROM ({}) AS awaited", as_fragment(question.sql, connection.connector->dialect));
   const auto result = host.source(connection, {.zone = config.zone, .at = host.now()}).read(query);
-  return {.kind = affirms_every_row(*result) ? Outcome::Kind::succeeded : Outcome::Kind::blocked};
+  if (affirms_every_row(*result)) return {.kind = Outcome::Kind::succeeded};
+  return {.kind = Outcome::Kind::blocked, .reason = question.sql};
 }
 
 }  // namespace daysync

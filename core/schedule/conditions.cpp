@@ -15,9 +15,9 @@ bool is_refusal(const Outcome& answer) {
   return answer.kind == Outcome::Kind::failed && !answer.retryable;
 }
 
-std::string unmet_reason(const Question& question, const Outcome& answer) {
-  return answer.kind == Outcome::Kind::failed ? "cannot be asked: " + answer.reason
-                                              : "is not true: " + question.sql;
+// The query may hold a password, so it is quoted only from the answer, in which that is masked.
+std::string unmet_reason(const Outcome& answer) {
+  return (answer.kind == Outcome::Kind::failed ? "cannot be asked: " : "is not true: ") + answer.reason;
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ Verdict Conditions::judge(Slot slot, Instant now) const {
       if (yes) return {.wait = {.condition = Wait::Condition::met}};
       verdict.wait.until = inquiry.answered_at + question.every;
     }
-    if (!yes) standing = unmet_reason(question, *inquiry.answer);
+    if (!yes) standing = unmet_reason(*inquiry.answer);
   }
   const std::string limit =
       instance.unmet_since
@@ -102,10 +102,10 @@ void Conditions::answer(const Question& question, const Outcome& outcome, Instan
 void Conditions::tell(Slot slot, const Question& question, const Outcome& outcome, Instant now) {
   Instance instance = board_.open(slot)->instance;
   const Instant since = std::min(instance.unmet_since.value_or(now), now);
-  // All that wait for one condition fail for one reason, on any date.
+  // All that wait in vain on one connection fail for one reason, on any date.
   const std::string cause = outcome.cause.empty()
-                                ? fmt::format("wait_for on {} is not met: {}", question.connection,
-                                              trimmed(board_.node(slot).wait_for->sql))
+                                ? fmt::format("wait_for on {} {}", question.connection,
+                                              is_refusal(outcome) ? "is refused" : "is not met")
                                 : outcome.cause;
   auto condition = Wait::Condition::given_up;
   if (outcome.kind == Outcome::Kind::succeeded) {
@@ -118,7 +118,7 @@ void Conditions::tell(Slot slot, const Question& question, const Outcome& outcom
         .cause = cause};
   } else if (const auto timeout = board_.node(slot).wait_for->timeout; now >= since + timeout) {
     failures_[slot] = {.reason = fmt::format("after {}, wait_for on {} still {}", duration_setting(timeout),
-                                             question.connection, unmet_reason(question, outcome)),
+                                             question.connection, unmet_reason(outcome)),
                        .cause = cause};
   } else {
     condition = Wait::Condition::awaited;

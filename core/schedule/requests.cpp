@@ -187,7 +187,7 @@ class RequestOpener {
   }
 
   // Making up an old date of a script that accumulates rolls its table back, unless the later dates follow.
-  // So it does if the script overwrites one table for every date, which nobody means who only mends failures.
+  // So it does if the script overwrites one table for every date, which only force can mean.
   void open_later_dates_of_scripts() {
     std::set<NodeIndex> seen;
     for (const Slot slot : opened_) {
@@ -196,7 +196,8 @@ class RequestOpener {
           board_.open(slot) != nullptr &&
           (named_.contains(slot.node) || board_.recurrence(slot.node) == Recurrence::normal) &&
           !node.schedule.is_off_day(slot.date);
-      const bool rolls_back = node.builds_on_previous || (request_.failed && reuses_its_slice(node));
+      const bool rolls_back = node.builds_on_previous ||
+                              (reuses_its_slice(node) && !(request_.force && named_.contains(slot.node)));
       if (node.kind != NodeKind::sql || !rolls_back || !will_run || !seen.insert(slot.node).second) continue;
       auto later_dates =
           board_.store().between(node.name, {slot.date + 1, end_of_time}, InstanceStore::Filter::ever_done);

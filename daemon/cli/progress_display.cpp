@@ -41,7 +41,8 @@ std::string outcome_line(const Json& run) {
   std::string line = fmt::format("{} {}", key_of(run), field(run, "state"));
   if (run.at("state") == "failed") line += ": " + field(run, "reason");
   if (run.at("state") == "succeeded") {
-    if (!run.at("rows").is_null()) line += fmt::format(", {} rows", with_commas(run.at("rows")));
+    if (!run.at("rows").is_null())
+      line += fmt::format(", {} row{}", with_commas(run.at("rows")), run.at("rows") == 1 ? "" : "s");
     line += " in " + duration_text(run.at("seconds"));
   }
   return printable_line(line);

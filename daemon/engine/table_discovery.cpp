@@ -109,8 +109,7 @@ void TableDiscovery::refresh() {
 void TableDiscovery::conclude(const std::string& connection, const WorkerEnd& ended) {
   workers_.erase(connection);
   if (!under_way()) hold_.reset();
-  const Outcome outcome = ended.outcome.value_or(
-      Outcome{.reason = ended.timed_out ? "no answer" : ended.death});
+  const Outcome outcome = ended.result();
   if (outcome.kind == Outcome::Kind::succeeded) {
     changed_(adopt(connection, catalog_from_json_text(outcome.reason)));
     return;

@@ -117,7 +117,7 @@ void ProcessHost::send_receipt(const Receipt& receipt) {
 
 bool ProcessHost::send_outcome(Outcome outcome, bool may_linger) {
   const bool failed = outcome.kind == Outcome::Kind::failed;
-  if (failed) outcome.reason = mask_.apply(outcome.reason);
+  if (failed || outcome.kind == Outcome::Kind::blocked) outcome.reason = mask_.apply(outcome.reason);
   for (Receipt& receipt : outcome.receipts) receipt.sql = mask_.apply(receipt.sql);
   // Declared before the lock, so that a server that is slow to say goodbye cannot hold up stop().
   Sessions<Source> sources;

@@ -192,14 +192,19 @@ TEST(Secrets, NoPasswordReachesALogAReplyTheHistoryOrTheProcessList) {
   DaemonProject project;
   const std::string wrong = "not-the-password";
   project.folder().write("password", wrong + "\n");
-  project.define(fmt::format("{}  copy: {{kind: full, from: shop.t, to: dw.t}}\n"
-                             "  refused: {{kind: full, from: locked.t, to: dw.u}}\n"
-                             "  quoted: {{kind: sql, connection: dw, sql: \"select '{}'\"}}\n"
-                             "  leaky: {{kind: shell, command: 'env; cat daysync.yaml password; exit 1'}}\n",
-                             gated_node, dw.server().password),
-                 fmt::format("connections:\n  shop: {}\n  dw: {}\n"
-                             "  locked: {{url: 'mysql://{}@127.0.0.1:{}/{}', password_file: password}}\n",
-                             shop.url(), dw.url(), shop.server().user, shop.server().port, shop.name()));
+  project.define(
+      fmt::format("{0}  copy: {{kind: full, from: shop.t, to: dw.t}}\n"
+                  "  refused: {{kind: full, from: locked.t, to: dw.u}}\n"
+                  "  quoted: {{kind: sql, connection: dw, sql: \"select '{1}'\"}}\n"
+                  "  unmet: {{kind: shell, command: 'true', wait_for: {{connection: shop, timeout: 1ms, "
+                  "every: 100ms, sql: \"select 'x' = '{1}'\"}}}}\n"
+                  "  wrong: {{kind: shell, command: 'true', wait_for: {{connection: shop, "
+                  "sql: \"select nope, '{1}'\"}}}}\n"
+                  "  leaky: {{kind: shell, command: 'env; cat daysync.yaml password; exit 1'}}\n",
+                  gated_node, dw.server().password),
+      fmt::format("alerts: {{file: {{command: 'cat >> alerts'}}}}\nconnections:\n  shop: {}\n  dw: {}\n"
+                  "  locked: {{url: 'mysql://{}@127.0.0.1:{}/{}', password_file: password}}\n",
+                  shop.url(), dw.url(), shop.server().user, shop.server().port, shop.name()));
   const Process& daemon = project.start_daemon();
   std::string seen;
   const auto look = [&](const ProcessResult& result) { seen += result.out + result.err; };
@@ -213,6 +218,8 @@ TEST(Secrets, NoPasswordReachesALogAReplyTheHistoryOrTheProcessList) {
                                                                              {"status", "--json"},
                                                                              {"history", "--json"},
                                                                              {"check", "--connect"},
+                                                                             {"why", "--json"},
+                                                                             {"verify", "--date", day},
                                                                              {"plan"}}) {
     look(project.daysync(arguments));
   }
@@ -220,9 +227,14 @@ TEST(Secrets, NoPasswordReachesALogAReplyTheHistoryOrTheProcessList) {
                                          {"copy", "succeeded"},
                                          {"refused", "failed"},
                                          {"quoted", "succeeded"},
+                                         {"unmet", "failed"},
+                                         {"wrong", "failed"},
                                          {"leaky", "failed"}}));
   EXPECT_EQ(project.instance("leaky").at("reason"), "the command exited with status 1: ***");
+  ASSERT_TRUE(
+      eventually([&] { return project.has("alerts") && project.read("alerts").contains("is not met"); }));
   look(project.stop_daemon());
+  seen += project.read("alerts");
   for (const auto& entry : std::filesystem::recursive_directory_iterator(project.path("state"))) {
     if (entry.is_regular_file()) seen += read_file(entry.path());
   }

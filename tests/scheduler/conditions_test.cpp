@@ -7,7 +7,7 @@ namespace daysync::testing {
 namespace {
 
 const Outcome is_true{.kind = Outcome::Kind::succeeded};
-const Outcome not_yet{.kind = Outcome::Kind::blocked};
+const Outcome not_yet{.kind = Outcome::Kind::blocked, .reason = "select 20161114"};
 
 std::string gated(std::string_view name, std::string_view keys = "") {
   return fmt::format(

@@ -105,14 +105,15 @@ class RandomDays {
     note_replays(rig_.scheduler->submit(request, rig_.now).instances);
   }
 
-  // Making up a date of a script that accumulates asks for its later dates too.
+  // Making up a date of a script that has one table for all dates asks for its later dates too.
   void note_replays(const std::vector<InstanceKey>& submitted) {
     for (const InstanceKey& key : submitted) {
       const Node& own = *rig_.config->find(key.node);
       const auto earlier = [&](const InstanceKey& other) {
         return other.node == key.node && other.date < key.date;
       };
-      if (own.kind == NodeKind::sql && own.builds_on_previous && std::ranges::any_of(submitted, earlier))
+      if (own.kind == NodeKind::sql && (own.builds_on_previous || !own.writes_one_slice_a_date) &&
+          std::ranges::any_of(submitted, earlier))
         ++replays_[key];
     }
   }

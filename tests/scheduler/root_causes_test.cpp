@@ -180,6 +180,7 @@ TEST(RerunFailed, LeavesATableThatEveryDateOverwritesWithItsLatestDate) {
   rig.run("20161110-20161112");
   rig.runner = ending({});
   EXPECT_EQ(rerun_failed(rig), "gate 20161110, latest 20161110, mail 20161110, latest 20161112");
+  EXPECT_EQ(rig.rerun("20161111", {"latest"}), "latest 20161111, mail 20161111, latest 20161112");
 }
 
 TEST(RerunFailed, KeepsTheTokenByWhichATryThatCommittedIsFound) {

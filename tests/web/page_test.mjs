@@ -139,8 +139,8 @@ const tests = {
   },
 
   async "failures are shown by cause, and one rerun mends them all"(page, project) {
-    const failing = shell("[ -e mended ]");
-    project.define({ left: failing, right: failing, below: shell("true", { after: "left" }), apart: shell("true") });
+    const [left, right] = [shell("[ -e mended ]"), shell("[ -e mended ] || exit 2")];
+    project.define({ left, right, below: shell("true", { after: "left" }), apart: shell("true") });
     await project.start();
     await project.call("run", { date: "20161113", to: day });
     await page.signIn(project);
