@@ -41,6 +41,7 @@ class InPlaceDraft final : public Draft {
   void append(const RowBatch& rows) override {
     if (!writer_) writer_.emplace(session_, can_write_directly() ? into_table() : into_waiting_table());
     writer_->append(rows);
+    if (all_rows_) *all_rows_ += static_cast<std::int64_t>(rows.size());
   }
 
   void remove(const RowBatch& keys) override {
@@ -49,6 +50,7 @@ class InPlaceDraft final : public Draft {
 
   FoldCounts fold(const Slice& increment, const MergeRule& rule) override {
     settle();
+    all_rows_.reset();
     return fold_rows(session_, plan_.slice, plan_, increment, rule, indexed_);
   }
 
@@ -64,6 +66,7 @@ class InPlaceDraft final : public Draft {
 
   void publish(const Receipt& receipt) override {
     settle();
+    if (all_rows_) require_row_count(session_.sql(), plan_.slice, *all_rows_);
     session_.record({&receipt, 1});
     transaction_.commit();
     locks_.release();
@@ -143,6 +146,8 @@ class InPlaceDraft final : public Draft {
   std::optional<TableName> own_table_;  // that holds the slice's rows and no others
   std::optional<TableName> waiting_;
   std::optional<CopyWriter> writer_;
+  // Known if they all came by append().
+  std::optional<std::int64_t> all_rows_ = plan_.base ? std::nullopt : std::optional<std::int64_t>(0);
   bool started_ = false;
   bool indexed_ = false;
 };

@@ -121,6 +121,8 @@ class StagedDraft final : public Draft {
     if (placement.kind == Placement::Kind::missing) create_partition(session_, placement, plan_.slice);
     replace_rows(session_, table, plan_.slice,
                  select_for(table, {staging_.table}, carried_columns(staging_table(), plan_)));
+    require_row_count(session_.sql(), plan_.slice,
+                      count_slice(session_.sql(), {staging_.table}, std::nullopt));
     session_.execute("DROP TABLE " + quote(staging_.table));
   }
 

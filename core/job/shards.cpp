@@ -201,6 +201,16 @@ class ShardedSource final : public Source {
     return std::ranges::all_of(std::span(sessions_).subspan(1), agrees) ? shared : std::nullopt;
   }
 
+  std::optional<NumberSql> number_of(const Column& column) override {
+    if (!same_kinds_ || shards_.front().stand_in.empty()) return std::nullopt;
+    auto shared = sessions_.front()->number_of(column);
+    const auto agrees = [&](Source* session) {
+      const auto own = session->number_of(column);
+      return own && own->number == shared->number;
+    };
+    return shared && std::ranges::all_of(sessions_, agrees) ? shared : std::nullopt;
+  }
+
   std::vector<Source*> share_snapshot(const TableName& /*table*/, int /*count*/) override {
     throw Error(ErrorCode::rejected, "shards are read one after another");
   }

@@ -93,7 +93,9 @@ std::vector<Column> key_columns(const DraftPlan& plan) {
 }
 
 std::int64_t delete_slice(SqlSession& session, const Slice& target) {
-  return session.execute("DELETE FROM " + slice_rows(session.dialect(), target));
+  const std::int64_t deleted = session.execute("DELETE FROM " + slice_rows(session.dialect(), target));
+  require_row_count(session, target, 0);
+  return deleted;
 }
 
 std::int64_t insert_into_slice(SqlSession& session, const Slice& target, std::span<const std::string> columns,

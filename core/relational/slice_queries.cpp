@@ -144,6 +144,14 @@ std::string hint_clause(const Dialect& dialect, const Slice& slice, const RowHin
   return fmt::format(" {} ({})", slice.partition.empty() ? "WHERE" : "AND", fmt::join(terms, " OR "));
 }
 
+void require_row_count(SqlSession& session, const Slice& slice, std::int64_t written) {
+  const std::int64_t found = count_slice(session, slice, std::nullopt);
+  if (found == written) return;
+  throw Error(ErrorCode::rejected,
+              fmt::format("the row count of {} would be {}, and not {}", slice.text(), found, written),
+              "look for a trigger or rule that ignores or adds rows");
+}
+
 std::int64_t count_slice(SqlSession& session, const Slice& slice, std::optional<std::int64_t> limit) {
   std::string rows = slice_rows(session.dialect(), slice);
   if (limit) rows = fmt::format("(SELECT 1 AS one FROM {} LIMIT {}) AS counted", rows, *limit);

@@ -27,6 +27,9 @@ std::string select_slice(const Dialect& dialect, const Slice& slice, std::span<c
 // What follows that SELECT for Warehouse::read_hinted().
 std::string hint_clause(const Dialect& dialect, const Slice& slice, const RowHint& hint);
 
+// Throws Error unless a slice that was replaced now has this many. A user's trigger can ignore a DELETE or
+// INSERT.
+void require_row_count(SqlSession& session, const Slice& slice, std::int64_t written);
 std::int64_t count_slice(SqlSession& session, const Slice& slice, std::optional<std::int64_t> limit);
 
 // Warehouse::find_key_fault(). `columns` are all of the table's.

@@ -30,6 +30,22 @@ TEST_P(UsersTable, StoresNullForItIfAskedAndCountsIt) {
   EXPECT_EQ(rows("t"), (Lines{GetParam() == Engine::sqlite ? "1|[1,2]" : "1|[1, 2]", "2|NULL"}));
 }
 
+TEST_P(UsersTable, WhoseTriggerIgnoresRowsIsLeftAsItWas) {
+  warehouse_.execute("create table u (id bigint); insert into u values (9)");
+  configure("  copy: {kind: full, from: rds.item, columns: id, to: dw.u}");
+  const bool sqlite = GetParam() == Engine::sqlite;
+  if (!sqlite)
+    warehouse_.execute(
+        "create function ignore() returns trigger language plpgsql as 'begin return null; end'");
+  for (const std::string event : {"insert", "delete"}) {
+    warehouse_.execute("create trigger deaf before " + event + " on u for each row " +
+                       (sqlite ? "begin select raise(ignore); end" : "execute function ignore()"));
+    EXPECT_THAT(daysync("run --date 20240301", 1), HasSubstr("look for a trigger"));
+    EXPECT_EQ(warehouse_.lines("select id from u"), Lines{"9"});
+    warehouse_.execute(sqlite ? "drop trigger deaf" : "drop trigger deaf on u");
+  }
+}
+
 TEST_P(UsersTable, IsComparedInTheFormThatItStores) {
   const bool postgres = GetParam() == Engine::postgresql;
   const std::string columns =
