@@ -16,7 +16,7 @@ char ascii_lower(char c) {
 
 std::size_t edit_distance(std::string_view left, std::string_view right) {
   std::vector<std::size_t> row(right.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char c : left) {
     std::size_t diagonal = row[0]++;
     for (std::size_t i = 0; i < right.size(); ++i) {
@@ -71,7 +71,7 @@ std::uint64_t stable_hash(std::string_view text) {
 std::string shell_word(std::string_view word) {
   const auto plain = [](char c) {
     return static_cast<unsigned char>(c) >= 0x80 || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') ||
-           std::string_view("0123456789_-./:=@+,").find(c) != std::string_view::npos;
+           std::string_view("0123456789_-./:=@+,").contains(c);
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
   std::string quoted = "'";

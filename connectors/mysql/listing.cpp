@@ -24,12 +24,26 @@ struct Listed {
 bool changes_unstamped(Session& session, const TableName& table) {
   try {
     const std::string definition = session.query("show create table " + dialect.quote(table)).at(0).at(1);
-    return std::ranges::any_of(
-        std::array{"ON UPDATE CASCADE", "ON UPDATE SET ", "ON DELETE SET "},
-        [&](const char* action) { return definition.find(action) != std::string::npos; });
+    return std::ranges::any_of(std::array{"ON UPDATE CASCADE", "ON UPDATE SET ", "ON DELETE SET "},
+                               [&](const char* action) { return definition.contains(action); });
   } catch (const Error& error) {
     if (error.retryable()) throw;
     return true;
+  }
+}
+
+void note_column(Listed& one, const TextRows::value_type& row) {
+  one.table.columns.push_back(row.at(2));
+  if ((row.at(3) != "datetime" && row.at(3) != "timestamp") || row.at(5) == "1") return;
+  one.times.push_back(row.at(2));
+  const bool stamped = lowercase(row.at(4)).find("on update ") != std::string::npos;
+  if (stamped && (one.table.stamp.empty() || row.at(2) < one.table.stamp)) one.table.stamp = row.at(2);
+}
+
+void note_trigger(Listed& one, const TextRows::value_type& row) {
+  const std::string column = column_stamped_by(row.at(2), dialect);
+  for (const auto& time : one.times) {
+    if (one.table.stamp.empty() && equal_ignoring_case(time, column)) one.table.stamp = time;
   }
 }
 
@@ -62,24 +76,13 @@ std::vector<ListedTable> list_tables(Session& session, const TableScope& scope) 
   // With a fixed default, a row that is deleted and inserted again has the time that it had.
   constexpr auto column_facts =
       "column_name, data_type, extra, coalesce(column_default, '') regexp '^.?[0-9]'";
-  each(select(column_facts, "columns"), [](Listed& one, const auto& row) {
-    one.table.columns.push_back(row.at(2));
-    if ((row.at(3) != "datetime" && row.at(3) != "timestamp") || row.at(5) == "1") return;
-    one.times.push_back(row.at(2));
-    const bool stamped = lowercase(row.at(4)).find("on update ") != std::string::npos;
-    if (stamped && (one.table.stamp.empty() || row.at(2) < one.table.stamp)) one.table.stamp = row.at(2);
-  });
+  each(select(column_facts, "columns"), note_column);
   each(select("column_name, index_name", "statistics", "seq_in_index = 1"), [](Listed& one, const auto& row) {
     one.table.indexed.push_back(row.at(2));
     one.table.has_primary_key = one.table.has_primary_key || row.at(3) == "PRIMARY";
   });
   each(select("action_statement", "triggers", "event_manipulation = 'UPDATE' and action_timing = 'BEFORE'"),
-       [](Listed& one, const auto& row) {
-         const std::string column = column_stamped_by(row.at(2), dialect);
-         for (const auto& time : one.times) {
-           if (one.table.stamp.empty() && equal_ignoring_case(time, column)) one.table.stamp = time;
-         }
-       });
+       note_trigger);
   std::vector<ListedTable> tables;
   tables.reserve(found.size());
   for (auto& [name, one] : found) {

@@ -121,7 +121,7 @@ class MysqlSource final : public Source {
       column.name = row.at(0);
       if (column.type.kind != TypeKind::json) column.type.declared = row.at(declared);
       // Not MySQL's DEFAULT_GENERATED, which is only a default.
-      column.generated = row.at(extra).find(" GENERATED") != std::string::npos;
+      column.generated = row.at(extra).contains(" GENERATED");
     }
     return columns;
   }

@@ -82,8 +82,7 @@ std::size_t find_sqlstate(std::string_view text) {
 }
 
 bool mentions(std::string_view text, std::initializer_list<std::string_view> phrases) {
-  return std::ranges::any_of(
-      phrases, [&](std::string_view phrase) { return text.find(phrase) != std::string_view::npos; });
+  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return text.contains(phrase); });
 }
 
 }  // namespace

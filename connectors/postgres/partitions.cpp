@@ -106,7 +106,7 @@ ListMatch match_list(Session& session, const std::vector<Child>& children, const
   std::vector<std::string> lists;
   for (std::size_t i = 0; i < children.size(); ++i) {
     const std::string_view bound = children[i].bound;
-    if (!bound.starts_with(list_bound) || bound.find(quoted) == std::string_view::npos) continue;
+    if (!bound.starts_with(list_bound) || !bound.contains(quoted)) continue;
     lists.push_back(fmt::format("({}, ARRAY[{}]::{}[])", i,
                                 bound.substr(list_bound.size(), bound.size() - list_bound.size() - 1),
                                 spelling(column.column.type)));

@@ -146,8 +146,7 @@ void Session::log(std::string_view text) const {
 
 void Session::make_ready(const std::string& statement) {
   if (copy_ == Copy::out) throw error(ErrorCode::internal, "a statement was sent while rows were being read");
-  if (statement.find('\0') != std::string::npos)
-    throw error(ErrorCode::rejected, "the SQL has a NUL character in it");
+  if (statement.contains('\0')) throw error(ErrorCode::rejected, "the SQL has a NUL character in it");
   end_copy_in();
   last_sqlstate_.clear();
 }

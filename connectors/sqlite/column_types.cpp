@@ -41,8 +41,7 @@ constexpr std::array<std::pair<std::string_view, TypeKind>, 19> named_kinds{{
 }};
 
 bool mentions(std::string_view name, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(
-      parts, [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
+  return std::ranges::any_of(parts, [&](std::string_view part) { return name.contains(part); });
 }
 
 // SQLite's own rules, in its order.

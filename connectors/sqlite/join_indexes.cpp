@@ -25,8 +25,7 @@ bool has_line(const Plan& plan, std::string_view start) {
 bool is_looked_up(const Plan& plan, const OuterJoin& join) {
   return std::ranges::any_of(plan | std::views::transform(lowercase), [&](const std::string& line) {
     const auto uses = [&](const std::string& column) {
-      return line.find("(" + lowercase(column) + "=?") != std::string::npos ||
-             line.find(" " + lowercase(column) + "=?") != std::string::npos;
+      return line.contains("(" + lowercase(column) + "=?") || line.contains(" " + lowercase(column) + "=?");
     };
     return line.starts_with("search " + lowercase(join.name()) + " ") &&
            (uses("rowid") || std::ranges::all_of(join.columns, uses));

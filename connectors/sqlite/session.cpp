@@ -39,7 +39,7 @@ const Dialect& Session::dialect() const {
 
 std::int64_t Session::execute(const std::string& statement) {
   require_lock();
-  if (statement.find(SqlLedger::table_name) == std::string::npos) log(statement);
+  if (!statement.contains(SqlLedger::table_name)) log(statement);
   return database().prepare(statement).run();
 }
 

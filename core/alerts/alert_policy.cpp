@@ -93,13 +93,13 @@ class AlertPolicy::Review {
     if (!config.catalog || !config.catalog->groups.contains(notice.node)) return false;
     // Any other notice of a whole group only counts those of its nodes.
     if (config.catalog->groups.at(notice.node).failure.empty()) return true;
-    for (const std::string& name : config.nodes_named(notice.node)) {
+    return std::ranges::all_of(config.nodes_named(notice.node), [&](const std::string& name) {
       const auto success = success_of(name);
-      if (!success || success->state != State::succeeded || success->changed_at < since) continue;
+      if (!success || success->state != State::succeeded || success->changed_at < since) return true;
       if (success->changed_at + listing_time <= now_) return false;
       wake_at(success->changed_at + listing_time);
-    }
-    return true;
+      return true;
+    });
   }
 
   // The node's latest date that it has done itself.

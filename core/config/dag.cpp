@@ -88,7 +88,7 @@ class Linker {
     if (const auto found = positions_.find(mention.name); found != positions_.end()) return found->second;
     if (!complete_ || problems_.full()) return std::nullopt;
     auto hint = suggest_or_list(mention.name, names_);
-    if (mention.name.find(',') != std::string::npos) hint = "write a list in brackets, like [a, b]";
+    if (mention.name.contains(',')) hint = "write a list in brackets, like [a, b]";
     if (key == "after_previous" &&
         std::ranges::count(KeyList{"yes", "true", "self"}, lowercase(mention.name)) > 0) {
       hint = "it takes names; to wait for this node's own previous date, write its name";

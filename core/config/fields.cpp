@@ -201,7 +201,7 @@ std::string command_of(const YamlValue& value) {
 std::vector<std::string> names_of(const YamlValue& value) {
   if (value.kind != YamlValue::Kind::list) {
     const auto& name = text_of(value);
-    if (name.find(',') != std::string::npos) {
+    if (name.contains(',')) {
       refuse_setting(cited(name) + " would be one name with a comma in it",
                      "write a list in brackets, like [a, b]");
     }

@@ -96,7 +96,7 @@ class GroupExpansion {
     for (NodeIndex i = 0; i < drafts_.size(); ++i) {
       if (!left_out_.contains(i)) names_.emplace(drafts_[i].node.name, i);
     }
-    // It may add drafts.
+    // NOLINTNEXTLINE(modernize-loop-convert): it may add drafts
     for (NodeIndex i = 0; i < drafts_.size(); ++i) resolve_mentions(drafts_[i]);
     std::vector<NodeDraft> result;
     result.reserve(drafts_.size());

@@ -42,8 +42,7 @@ void read_exclusions(Fields& fields, const Node& node, const std::string& connec
 
 bool is_group(Fields& fields, const Node& node, const std::vector<TablePath>& from) {
   bool for_each_table = false;
-  fields.read_text("to",
-                   [&](const std::string& to) { for_each_table = to.find("${table}") != std::string::npos; });
+  fields.read_text("to", [&](const std::string& to) { for_each_table = to.contains("${table}"); });
   if (std::ranges::none_of(from, has_wildcard))
     return for_each_table && node.copies() && !node.params.contains("table") && from.front().size() > 1;
   if (!node.copies()) refuse_setting("a merge takes one table", "write a node for each");
@@ -56,7 +55,7 @@ bool is_group(Fields& fields, const Node& node, const std::vector<TablePath>& fr
 }
 
 TableGroup read_group(Fields& fields, const Node& node, const std::vector<TablePath>& from) {
-  if (node.name.find('.') != std::string::npos)
+  if (node.name.contains('.'))
     refuse_setting("a group's name cannot have a dot, as its nodes are named group.table", "rename it");
   TableGroup group;
   for (const TablePath& path : from) {

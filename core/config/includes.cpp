@@ -17,7 +17,7 @@ namespace {
 std::string escaped_for_glob(std::string_view text) {
   std::string result;
   for (const char c : text) {
-    if (std::string_view("*?[]\\").find(c) != std::string_view::npos) result += '\\';
+    if (std::string_view("*?[]\\").contains(c)) result += '\\';
     result += c;
   }
   return result;
@@ -33,10 +33,9 @@ int stops_glob(const char* /*path*/, int error) {
 std::vector<std::filesystem::path> match_include(const std::string& pattern,
                                                  const std::filesystem::path& directory) {
   const auto path = resolve_path(pattern, directory);
-  if (pattern.find("**") != std::string::npos)
+  if (pattern.contains("**"))
     refuse_setting("** is not supported", "give a pattern for each depth, like jobs/*/*.yaml");
-  if (pattern.find('\\') != std::string::npos)
-    refuse_setting(cited(pattern) + " has a backslash", "separate folders with /");
+  if (pattern.contains('\\')) refuse_setting(cited(pattern) + " has a backslash", "separate folders with /");
   if (pattern.find_first_of("*?[") == std::string::npos) {
     std::error_code error;
     if (std::filesystem::is_regular_file(path, error)) return {pattern};

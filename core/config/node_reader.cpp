@@ -165,7 +165,7 @@ class TableKeys {
                      "leave out the table, and list it under \"reads\" if another node writes it");
     }
     const auto has_comma = [&](const PathPart& part) {
-      return !part.quoted && node_.expand(part.text, probe_date).find(',') != std::string::npos;
+      return !part.quoted && node_.expand(part.text, probe_date).contains(',');
     };
     if (std::ranges::any_of(path, has_comma))
       refuse_setting(cited(text) + " would be one name with a comma in it",
@@ -209,7 +209,7 @@ class TableKeys {
 
   void read_to(const std::string& text) {
     // It goes with a pattern in `from`, which has been refused.
-    if (fields_.failed("from") && text.find("${table}") != std::string::npos) return;
+    if (fields_.failed("from") && text.contains("${table}")) return;
     const auto parts = parse_table_path(text);
     if (parts.size() == 1)
       refuse_setting(cited(text) + " is not connection.table", "name both, as in dw.ods_orders");

@@ -131,7 +131,7 @@ void check_partition_values(const Node& node) {
     if (value.empty())
       refuse_setting(fmt::format("the value of {} expands to nothing", cited(part.column)),
                      "check its params");
-    if (value.find('$') != std::string::npos && part.value.find("${dollar}") == std::string::npos) {
+    if (value.contains('$') && !part.value.contains("${dollar}")) {
       refuse_setting(cited(part.value) + " has a $ that is not a parameter",
                      "write a parameter with braces, like ${bizdate}, and a plain $ as ${dollar}");
     }

@@ -79,9 +79,7 @@ const FieldSpelling* field_at(std::string_view text) {
 // Punctuation belongs to the format only between two fields. Text such as 年, 月 and 日 may also end it.
 std::size_t suffix_length(std::string_view text) {
   const auto wide = [](char c) { return static_cast<unsigned char>(c) >= 0x80; };
-  const auto separates = [&](char c) {
-    return wide(c) || std::string_view("-/:._ T").find(c) != std::string_view::npos;
-  };
+  const auto separates = [&](char c) { return wide(c) || std::string_view("-/:._ T").contains(c); };
   const std::size_t length = std::ranges::find_if_not(text, separates) - text.begin();
   if (field_at(text.substr(length)) != nullptr) return length;
   return std::ranges::find_if_not(text, wide) - text.begin();

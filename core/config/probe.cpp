@@ -28,7 +28,7 @@ std::vector<DayFilter> moving_day_filters(const Node& node, const Dialect& diale
 }  // namespace
 
 bool varies_with_date(const Node& node, std::string_view text) {
-  if (text.find('$') == std::string_view::npos) return false;
+  if (!text.contains('$')) return false;
   return node.expand(text, probe_date) != node.expand(text, distant_probe_date);
 }
 
@@ -65,7 +65,7 @@ std::size_t parameter_length(std::string_view text) {
   constexpr std::string_view openers = "{<[";
   constexpr std::string_view closers = "}>]";
   constexpr std::size_t longest = 256;
-  if (text.size() < 2 || text[0] != '$' || openers.find(text[1]) == std::string_view::npos) return 0;
+  if (text.size() < 2 || text[0] != '$' || !openers.contains(text[1])) return 0;
   const auto end = text.substr(0, longest).find(closers[openers.find(text[1])]);
   return end == std::string_view::npos ? 0 : end + 1;
 }

@@ -49,7 +49,7 @@ std::vector<ConfigProblem> Problems::sorted() const {
 std::string cited(std::string_view text) {
   const auto lower = lowercase(text);
   for (const char* sign : {"://", "@", "password=", "password:"}) {
-    if (lower.find(sign) != std::string::npos) return "(not shown: it may hold a password)";
+    if (lower.contains(sign)) return "(not shown: it may hold a password)";
   }
   const auto control = std::ranges::find_if(text, [](char c) { return static_cast<unsigned char>(c) < ' '; });
   auto length = std::min(static_cast<std::size_t>(control - text.begin()), config_limits::name_bytes);

@@ -152,7 +152,7 @@ Zone parse_zone(std::string_view text) {
 }
 
 std::filesystem::path resolve_path(std::string_view text, const std::filesystem::path& directory) {
-  if (text.starts_with("~/") || text.starts_with('$') || text.find("${") != std::string_view::npos) {
+  if (text.starts_with("~/") || text.starts_with('$') || text.contains("${")) {
     refuse_setting("~ and variables are not expanded in a path",
                    "write the path in full, or relative to this file");
   }
@@ -183,7 +183,7 @@ std::string suggest_or_list(std::string_view typed, std::span<const std::string>
 }
 
 bool can_be_in_name(std::string_view text) {
-  const auto holds = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  const auto holds = [&](std::string_view part) { return text.contains(part); };
   constexpr std::array unfit{"/",      "*",      "?",      "[",      "]",      "\x7F",  "\u0085",
                              "\u00A0", "\u200B", "\u2028", "\u2029", "\u3000", "\uFEFF"};
   return std::ranges::none_of(unfit, holds) &&

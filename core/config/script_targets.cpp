@@ -58,7 +58,7 @@ class DateMasks {
       const auto inner = param != node_->params.end() && depth < max_parameter_depth
                              ? masked(param->second, depth + 1)
                              : "$";
-      value = inner.find('$') == std::string::npos ? inner : new_marker(parameter, value);
+      value = !inner.contains('$') ? inner : new_marker(parameter, value);
     }
     return masks_[std::string(parameter)] = value;
   }

@@ -30,8 +30,7 @@ std::string secret_from_file(const std::filesystem::path& file, std::string_view
     auto secret = read_small_file(file);
     if (secret.ends_with('\n')) secret.resize(secret.size() - (secret.ends_with("\r\n") ? 2 : 1));
     if (secret.starts_with("\uFEFF")) secret.erase(0, 3);
-    if (secret.find('\0') != std::string::npos)
-      throw Error(ErrorCode::config, "it holds a NUL", "save it as UTF-8");
+    if (secret.contains('\0')) throw Error(ErrorCode::config, "it holds a NUL", "save it as UTF-8");
     return secret;
   } catch (const Error& error) {
     throw Error(ErrorCode::config, fmt::format("{}: {}_file {}: {}", owner, key, file.string(), error.what()),

@@ -76,7 +76,7 @@ void read_partition(Fields& fields, Partition& partition) {
   if (fields.has("partition")) partition.clear();
   const auto add = [&](const PartitionValue& part) {
     if (partition.size() == most_columns) refuse_setting("there are more than 16 columns", "use fewer");
-    if (part.column.find("${") != std::string::npos)
+    if (part.column.contains("${"))
       refuse_setting("a column's name cannot hold a parameter", "write the name out");
     if (std::ranges::any_of(
             partition, [&](const auto& other) { return equal_ignoring_case(other.column, part.column); })) {

@@ -25,7 +25,7 @@ std::optional<std::string> state_dir_lines(std::string_view text) {
     text.remove_prefix(line.size());
     const std::string_view content = trimmed(line);
     if (!content.empty() && !content.starts_with('#')) {
-      mentioned = mentioned || content.find(key) != std::string_view::npos;
+      mentioned = mentioned || content.contains(key);
       if (content.data() == line.data()) {
         const std::string_view word = trimmed(content.substr(0, content.find(':')));
         taking = word == key || !did_you_mean(word, {&key, 1}).empty();

@@ -37,7 +37,7 @@ std::string as_part_of_name(std::string_view text, std::string_view also_escaped
   while (!text.empty()) {
     const auto character = text.substr(0, character_length(text));
     text.remove_prefix(character.size());
-    if (can_be_in_name(character) && also_escaped.find(character) == std::string_view::npos) {
+    if (can_be_in_name(character) && !also_escaped.contains(character)) {
       result += character;
       continue;
     }
@@ -106,7 +106,7 @@ bool TableGroup::takes(const TableName& table) const {
 }
 
 bool TableGroup::names_schema() const {
-  return to.text().find("${schema}") != std::string::npos;
+  return to.text().contains("${schema}");
 }
 
 TableName TableGroup::as_setting(const TableName& table) {

@@ -40,7 +40,7 @@ std::string take_quoted(std::string_view& rest) {
 
 // Takes the text up to a separator that is in neither quotes nor a parameter, and the separator.
 PathPiece take_piece(std::string_view& rest, std::string_view separators) {
-  const auto at_end = [&] { return rest.empty() || separators.find(rest.front()) != std::string_view::npos; };
+  const auto at_end = [&] { return rest.empty() || separators.contains(rest.front()); };
   PathPiece piece;
   rest = trimmed(rest);
   if (rest.find_first_of("\"'`") == 0) {
@@ -64,7 +64,7 @@ PathPiece take_piece(std::string_view& rest, std::string_view separators) {
 }
 
 TablePath split_path(std::string_view text) {
-  if (text.find("://") != std::string_view::npos) {
+  if (text.contains("://")) {
     refuse_setting("expected a name, not a URL",
                    "define the URL under \"connections\", and use its name here");
   }
@@ -166,7 +166,7 @@ Partition parse_partition(std::string_view text) {
   for (bool more = true; more;) {
     auto column = take_piece(rest, "=,/");
     auto value = take_piece(rest, ",/");
-    const bool stray_sign = !value.quoted && value.text.find('=') != std::string::npos;
+    const bool stray_sign = !value.quoted && value.text.contains('=');
     if (column.separator != '=' || column.text.empty() || value.text.empty() || stray_sign) {
       refuse_setting(cited(text) + " is not name=value",
                      "write it like ds=${bizdate} or ds=${bizdate},region=eu, with quotes around a value "

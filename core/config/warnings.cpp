@@ -123,7 +123,7 @@ class Reviewer {
       if (text->empty()) continue;
       const auto sql = node.expand(*text, probe_date);
       for (const char* bare : {"$bizdate", "$cyctime", "$gmtdate", "$bizmonth"}) {
-        if (sql.find(bare) != std::string::npos) {
+        if (sql.contains(bare)) {
           warn(node,
                fmt::format("has {} in its {}, which is sent as it is; write ${{{}}}", bare, key, bare + 1));
         }

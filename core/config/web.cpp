@@ -57,8 +57,7 @@ void read_web_keys(Fields& fields, WebSettings& web) {
 }  // namespace
 
 std::string TcpAddress::text() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                             : fmt::format("[{}]:{}", host, port);
+  return !host.contains(':') ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
 }
 
 std::string WebSettings::token() const {

@@ -132,7 +132,7 @@ class TreeBuilder final : public YAML::EventHandler {
          at = quoted.find('\n', at + 1)) {
       const auto first = quoted.find_first_not_of(' ', at + 1);
       const bool closes = first + 1 == quoted.size();
-      if (quoted[first] != '\n' && !closes && static_cast<int>(first - at - 1) <= open_.back().column) {
+      if (quoted[first] != '\n' && !closes && std::cmp_less_equal(first - at - 1, open_.back().column)) {
         stop(unclosed_quote_fault(line));
       }
     }
@@ -156,7 +156,7 @@ class TreeBuilder final : public YAML::EventHandler {
       }
     }
     const auto source = text_.substr(begin, end - begin);
-    if (source.find('\n') != std::string_view::npos) value.unfolded = source;
+    if (source.contains('\n')) value.unfolded = source;
   }
 
   void open(YamlValue::Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,

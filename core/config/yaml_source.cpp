@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "core/config/limits.hpp"
@@ -16,7 +17,7 @@ constexpr auto nowhere = std::string_view::npos;
 
 std::vector<std::string_view> first_lines(std::string_view text, int count) {
   std::vector<std::string_view> lines;
-  while (!text.empty() && static_cast<int>(lines.size()) < count) {
+  while (!text.empty() && std::cmp_less(lines.size(), count)) {
     const auto end = std::min(text.find('\n'), text.size() - 1) + 1;
     lines.push_back(text.substr(0, end));
     text.remove_prefix(end);

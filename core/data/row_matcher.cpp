@@ -206,7 +206,7 @@ class RowMatcher::Buckets {
   void add(Side side, std::span<const Value> row) {
     if (all_columns_.size() < row.size()) {
       all_columns_.resize(row.size());
-      std::iota(all_columns_.begin(), all_columns_.end(), 0);
+      std::ranges::iota(all_columns_, 0);
     }
     add(side, row, std::span(all_columns_).first(row.size()));
   }

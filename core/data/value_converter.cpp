@@ -44,8 +44,7 @@ ValueKind kind_of_values(TypeKind type) {
 
 bool is_json_text(std::string_view text) {
   // The library stops at a NUL and passes over a byte order mark. Databases do neither.
-  return text.find('\0') == std::string_view::npos && !text.starts_with("\xef\xbb\xbf") &&
-         nlohmann::json::accept(text);
+  return !text.contains('\0') && !text.starts_with("\xef\xbb\xbf") && nlohmann::json::accept(text);
 }
 
 }  // namespace
@@ -157,7 +156,7 @@ Converted ValueConverter::to_text(Value value) {
   const auto length = utf8_length(text);
   if (!length) return Converted::failure("it is not valid UTF-8");
   if (std::cmp_greater(*length, highest_)) return Converted::failure("it is too long");
-  if (!target_.holds_nul && text.find('\0') != std::string_view::npos) {
+  if (!target_.holds_nul && text.contains('\0')) {
     return Converted::failure("it contains a NUL character");
   }
   return {Value::of_bytes(ValueKind::text, text)};

@@ -19,7 +19,7 @@ DroppedRows::DroppedRows(const Work& work, const DraftPlan& plan, std::vector<st
   }
 
   std::vector<std::size_t> all(columns.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   auto& keys = keys_.emplace(work.host.scratch_directory(), columns.size());
   const auto reader = work.warehouse.read(plan.slice, names_of(columns));
   // A key that is about to be widened must be compared as its new type.

@@ -117,7 +117,7 @@ class SqlLexer {
 
   void read_string(std::size_t prefix, bool escapes) {
     const std::size_t end = end_of_quoted(prefix, escapes);
-    const bool coded = prefix > 0 || (escapes && rest_.substr(0, end).find('\\') != std::string_view::npos);
+    const bool coded = prefix > 0 || (escapes && rest_.substr(0, end).contains('\\'));
     emit(coded ? Kind::coded_text : Kind::text, end);
   }
 

@@ -17,8 +17,7 @@ bool begins_with_the_time(SqlTokens tokens) {
   const std::size_t end = 1 + call.size();
   if (end < tokens.size() && !tokens[end].is_any({";", ",", "where", "end"})) return false;
   const auto mentions = [&](std::string_view text) {
-    return std::ranges::any_of(
-        call, [&](const SqlToken& token) { return token.text.find(text) != std::string_view::npos; });
+    return std::ranges::any_of(call, [&](const SqlToken& token) { return token.text.contains(text); });
   };
   if (tokens[0].is("datetime")) return mentions("'now'") && !mentions("start of");
   if (tokens[0].is("strftime"))

@@ -26,7 +26,7 @@ std::optional<std::string> standard_literal(const Dialect& dialect, Value value)
       return "x'" + hex_digits(value.bytes()) + "'";
     default:
       append_text(text, value);
-      if (text.find('\0') != std::string::npos) return std::nullopt;
+      if (text.contains('\0')) return std::nullopt;
       return dialect.literal(text);
   }
 }

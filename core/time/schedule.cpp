@@ -78,7 +78,7 @@ class ScheduleReader {
       daily_ = true;
     } else if (word == "last") {
       schedule_.month_days.set(0);
-    } else if (word.find(':') != std::string_view::npos) {
+    } else if (word.contains(':')) {
       read_time(word);
     } else {
       read_days(word == "weekdays" ? "mon-fri" : word);

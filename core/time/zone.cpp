@@ -8,8 +8,7 @@ namespace daysync {
 std::optional<Zone> Zone::named(const std::string& name) {
   cctz::time_zone zone;
   // The library would read any file that a path leads to.
-  const bool is_path =
-      name.starts_with('/') || name.starts_with("file:") || name.find('.') != std::string::npos;
+  const bool is_path = name.starts_with('/') || name.starts_with("file:") || name.contains('.');
   if (name.empty() || is_path || !cctz::load_time_zone(name, &zone)) return std::nullopt;
   return Zone(zone);
 }

@@ -75,7 +75,7 @@ WebhookRequest webhook_request(const AlertChannel& channel, const Json& document
     const auto time = now.time_since_epoch() / std::chrono::milliseconds(1);
     if (!secret.empty()) {
       request.url +=
-          fmt::format("{}timestamp={}&sign={}", request.url.find('?') == std::string::npos ? '?' : '&', time,
+          fmt::format("{}timestamp={}&sign={}", !request.url.contains('?') ? '?' : '&', time,
                       query_value(base64_of(hmac_sha256(secret, fmt::format("{}\n{}", time, secret)))));
     }
   } else if (channel.kind == ChannelKind::feishu) {

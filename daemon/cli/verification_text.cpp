@@ -40,8 +40,7 @@ std::string comparison_text(const Json& result, const std::string& date) {
   const std::int64_t all =
       count_at(result, "changed") + count_at(result, "missing") + count_at(result, "extra");
   if (all > std::ssize(result.at("differences"))) text += "  (not every row is listed)\n";
-  if (result.at("holds") != date)
-    text += fmt::format("  the target now holds {}\n", field(result, "holds"));
+  if (result.at("holds") != date) text += fmt::format("  the target now holds {}\n", field(result, "holds"));
   const std::string reason = field(result, "reason");
   if (reason.empty()) return text;
   if (state == "moved_on") return text + "  the source has moved on: " + reason + "\n";

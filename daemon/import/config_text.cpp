@@ -28,10 +28,9 @@ std::string yaml_scalar(std::string_view text) {
   const bool plain = !text.empty() &&
                      (std::isalnum(static_cast<unsigned char>(text.front())) != 0 ||
                       among(text.substr(0, 1), "_ $ (") || text == identifier_from(text)) &&
-                     !text.ends_with(' ') && !text.ends_with(':') &&
-                     text.find(": ") == std::string_view::npos && text.find('#') == std::string_view::npos &&
-                     std::ranges::none_of(text, is_control) && lowercase(text) != "null" &&
-                     !find_non_text(text);
+                     !text.ends_with(' ') && !text.ends_with(':') && !text.contains(": ") &&
+                     !text.contains('#') && std::ranges::none_of(text, is_control) &&
+                     lowercase(text) != "null" && !find_non_text(text);
   return plain ? std::string(text) : yaml_quoted(text);
 }
 
@@ -77,7 +76,7 @@ void ConfigText::comment(const Remark& remark) {
 }
 
 void ConfigText::set(std::string_view key, std::string_view value) {
-  const bool block = value.find('\n') != std::string_view::npos && trimmed(value) == value &&
+  const bool block = value.contains('\n') && trimmed(value) == value &&
                      std::ranges::none_of(value, [](char c) { return is_control(c) && c != '\n'; });
   line(fmt::format("{}: {}", yaml_scalar(key), block ? "|-" : yaml_scalar(value)));
   for (std::size_t at = 0; block && at < value.size();) {
@@ -88,7 +87,7 @@ void ConfigText::set(std::string_view key, std::string_view value) {
 }
 
 void ConfigText::set(std::string_view key, std::span<const std::string> items) {
-  if (items.size() == 1 && items.front().find(',') == std::string::npos) {
+  if (items.size() == 1 && !items.front().contains(',')) {
     set(key, items.front());
     return;
   }

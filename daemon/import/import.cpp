@@ -87,7 +87,7 @@ class JobFiles {
   std::string with_constants(std::string_view text) const {
     return replace_placeholders(text, [&](std::string_view name) {
       const auto given = settings_.params.find(param_name_for(name));
-      const bool constant = given != settings_.params.end() && given->second.find('$') == std::string::npos;
+      const bool constant = given != settings_.params.end() && !given->second.contains('$');
       return constant ? std::optional(given->second) : std::nullopt;
     });
   }

@@ -171,8 +171,8 @@ Job read_job(const Transfer& transfer, const JobValue& setting, JobContext start
     context.decide(writer, "the writer names no table: see to `to` and `partition`");
   settle_mode(writer, job);
   const std::string texts = lowercase(to_string(job.load.partition) + job.extract.where + job.extract.query);
-  if (texts.find("/24]") != std::string::npos || texts.find("/60]") != std::string::npos ||
-      lowercase(to_string(job.load.partition)).find("hh24") != std::string::npos)
+  if (texts.contains("/24]") || texts.contains("/60]") ||
+      lowercase(to_string(job.load.partition)).contains("hh24"))
     context.decide(writer,
                    "the job seems to have run every hour, and a node runs once a day: make its filter and "
                    "partition cover the day");

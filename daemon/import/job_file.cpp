@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
+#include <ranges>
 #include <utility>
 
 #include "core/config/limits.hpp"
@@ -61,7 +62,7 @@ class Respelling {
     } else if (rest_.starts_with("{{") || rest_.starts_with("{%") || rest_.starts_with("<#") ||
                rest_.starts_with("#{")) {
       throw JobError(line_, "this is a template: import the jobs that it produces");
-    } else if (std::string_view("[]{}").find(c) != std::string_view::npos) {
+    } else if (std::string_view("[]{}").contains(c)) {
       begin_token(c);
       skip(1);
     } else if (c == '"' || c == '\'') {
@@ -83,8 +84,10 @@ class Respelling {
     begin_token('"');
     std::size_t end = 1;
     for (; end < rest_.size() && rest_[end] != quote; ++end) {
-      if (rest_[end] == '\\' && end + 1 < rest_.size() && rest_[++end] != '\'' && rest_[end] != '"')
-        json += '\\';
+      if (rest_[end] == '\\' && end + 1 < rest_.size()) {
+        ++end;
+        if (rest_[end] != '\'' && rest_[end] != '"') json += '\\';
+      }
       append(rest_[end]);
     }
     if (end == rest_.size()) throw JobError(line_, "a quote on or before this line is not closed");
@@ -149,7 +152,7 @@ class JobTreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
     const std::string_view cause = error.what();
     throw JobError(
         lines_[next_],
-        cause.find("- invalid string") != std::string_view::npos
+        cause.contains("- invalid string")
             ? "a backslash here begins no JSON escape: double it"
             : "this is not JSON: look for a missing comma, colon, quote or bracket on or before this line");
   }
@@ -216,8 +219,8 @@ bool JobValue::blank() const {
 const JobValue& JobValue::operator[](std::string_view name) const {
   if (kind != Kind::map) return missing_value();
   use = std::max(use, Use::opened);
-  const auto found =
-      std::find_if(children.rbegin(), children.rend(), [&](const auto& child) { return child.key == name; });
+  const auto found = std::ranges::find_if(std::views::reverse(children),
+                                          [&](const auto& child) { return child.key == name; });
   return found == children.rend() ? missing_value() : *found;
 }
 

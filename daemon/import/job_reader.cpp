@@ -63,7 +63,7 @@ class ExtractReader {
       if (table.empty()) continue;
       const auto path = table_path_of(text_of(table), connector_->dialect);
       computed_ = computed_ || !path;
-      const bool bare = path && !schema.empty() && path->find('.') == std::string::npos;
+      const bool bare = path && !schema.empty() && !path->contains('.');
       shard.tables.push_back((bare ? schema + "." : "") + path.value_or(std::string(text_of(table))));
     }
     if (shard.tables.empty()) throw JobError(value.line, "this names no table");

@@ -94,7 +94,7 @@ class LoadReader {
     }
     written_table_ = job_.text(*tables.front());
     const auto path = table_path_of(written_table_, dialect_);
-    const bool range = path && replace_all(*path, "$[", "").find('[') != std::string::npos;
+    const bool range = path && replace_all(*path, "$[", "").contains('[');
     if (!path || range || tables.size() > 1 || connections_of(writer_).size() > 1) {
       job_.decide(named, "the writer does not name one table, and a node writes one: see to `to`");
       named.dismiss();
@@ -117,7 +117,7 @@ class LoadReader {
     std::filesystem::path path = job_.text(value);
     for (; path.has_relative_path() && load_.table.empty(); path = path.parent_path()) {
       const std::string name = path.filename();
-      if (name.find('=') != std::string::npos) {
+      if (name.contains('=')) {
         const auto values = reading(value, [&] { return parse_partition(name); });
         load_.partition.insert(load_.partition.begin(), values.begin(), values.end());
       } else if (name.starts_with('$') && load_.partition.empty() && path.parent_path().has_relative_path()) {

@@ -50,7 +50,7 @@ Placeholder placeholder_at(std::string_view text) {
   const auto name = trimmed(text.substr(2, end - 2));
   // '{{1,2}}' and '{{a,b}}' are PostgreSQL's arrays.
   const bool array = name.empty() || std::isalpha(static_cast<unsigned char>(name.front())) == 0 ||
-                     (name.find(',') != std::string_view::npos && name.find('(') == std::string_view::npos);
+                     (name.contains(',') && !name.contains('('));
   if (name.find_first_of("\n{") != std::string_view::npos || (!dollar && array)) return {};
   return {name, end + closer.size()};
 }

@@ -33,8 +33,7 @@ bool looks_back_whole_days(SqlTokens filter) {
   for (const SqlToken& token : filter) {
     back = back || token.is_any({"-", "date_sub", "subdate"});
     const std::string text = lowercase(token.text);
-    const bool spelt = token.kind == SqlToken::Kind::text &&
-                       (text.find("hour") != std::string::npos || text.find("min") != std::string::npos);
+    const bool spelt = token.kind == SqlToken::Kind::text && (text.contains("hour") || text.contains("min"));
     if (spelt || token.is_any({"hour", "minute", "second", "3600"})) return false;
   }
   return back;

@@ -48,7 +48,7 @@ std::optional<WebGate::Refusal> WebGate::check_site(const HttpRequest& request) 
   const std::string authority = lowercase(request.header("host"));
   const std::string host = host_of(authority);
   const bool known = host == "localhost" || is_ip_address(host) || std::ranges::count(hosts_, host) > 0;
-  if (!known || authority.find(',') != std::string::npos) {
+  if (!known || authority.contains(',')) {
     return Refusal{.message = "daysync does not answer to this host's name",
                    .hint = "use its IP address, or add the name to `hosts` under `web`"};
   }

@@ -110,7 +110,7 @@ TEST_F(Dag, WritersOfATableMustAgreeOnItsPartitionColumns) {
 
 TEST_F(Dag, TenThousandShuffledNodesComeOutParentsFirst) {
   std::vector<int> numbers(10'000);
-  std::iota(numbers.begin(), numbers.end(), 1);
+  std::ranges::iota(numbers, 1);
   std::mt19937 random(7);  // NOLINT(*-msc*)
   std::ranges::shuffle(numbers, random);
   std::string nodes;

@@ -51,7 +51,7 @@ class RawSocket {
 
   bool receives(const std::string& text) const {
     for (std::string message; !(message = receive()).empty();) {
-      if (message.find(text) != std::string::npos) return true;
+      if (message.contains(text)) return true;
     }
     return false;
   }

@@ -83,7 +83,7 @@ void Pipeline::fill_source(int count, std::string_view type, std::string_view va
 ::testing::AssertionResult failed_naming(const ProcessResult& result, const Lines& words) {
   if (result.exit_code != 1) return ::testing::AssertionFailure() << "it was to fail: " << result;
   for (const std::string& word : words) {
-    if ((result.out + result.err).find(word) == std::string::npos) {
+    if (!(result.out + result.err).contains(word)) {
       return ::testing::AssertionFailure() << "it does not name " << word << ": " << result;
     }
   }

@@ -48,7 +48,7 @@ std::map<std::int64_t, std::int64_t> committed_runs(const Stage& stage) {
 // A shell node has no receipts.
 bool left_its_mark(const Stage& stage, std::int64_t run) {
   const auto marks = stage.project().folder().path() / "marks";
-  return exists(marks) && read_file(marks).find(fmt::format("run {} ended\n", run)) != std::string::npos;
+  return exists(marks) && read_file(marks).contains(fmt::format("run {} ended\n", run));
 }
 
 // Empty if the run's entry is true.
@@ -65,7 +65,7 @@ std::string untruth_of(const nlohmann::json& run, const std::map<std::int64_t, s
   if (receipt == committed.end()) return "";
   if (run.at("state") == "succeeded")
     return run.at("rows") == receipt->second ? "" : "has the wrong row count";
-  const bool admits_doubt = reason.find("could not say whether it had committed") != std::string::npos;
+  const bool admits_doubt = reason.contains("could not say whether it had committed");
   return moment == Moment::after_fault && admits_doubt ? "" : "has a receipt";
 }
 

@@ -128,8 +128,8 @@ bool Steps::describe_message(HeldStep& step, std::size_t size) {
     const std::uint16_t server = port_of(step.socket.get(), getpeername);
     conversation.place = server == source.server().port ? Place::source : Place::warehouse;
   } else if (!conversation.place) {
-    if (step.head.find(source.name()) != std::string::npos) conversation.place = Place::source;
-    if (step.head.find(warehouse.name()) != std::string::npos) conversation.place = Place::warehouse;
+    if (step.head.contains(source.name())) conversation.place = Place::source;
+    if (step.head.contains(warehouse.name())) conversation.place = Place::warehouse;
   }
   if (!conversation.place) return false;
 

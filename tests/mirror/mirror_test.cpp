@@ -118,8 +118,7 @@ TEST_P(Mirroring, ReadsOneSnapshot) {
   start();
   source.execute("update t set name = 'seen', at = '2016-11-15 01:00:00' where id = 1");
   on_log = [&](std::string_view line) {
-    if (line.find(" IN (") != std::string_view::npos && line.starts_with("SELECT *"))
-      source.execute("delete from t");
+    if (line.contains(" IN (") && line.starts_with("SELECT *")) source.execute("delete from t");
   };
   EXPECT_EQ(mirror(15), "+0 ~1 -0");
   EXPECT_EQ(source.value("select count(*) from t"), "0");

@@ -108,8 +108,7 @@ VerifyReport Nightly::verify(const std::string& node, int day) {
 }
 
 bool Nightly::logged(std::string_view text) const {
-  return std::ranges::any_of(log_,
-                             [&](const std::string& line) { return line.find(text) != std::string::npos; });
+  return std::ranges::any_of(log_, [&](const std::string& line) { return line.contains(text); });
 }
 
 }  // namespace daysync::testing

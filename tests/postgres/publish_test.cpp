@@ -16,8 +16,7 @@ using PostgresPublish = PostgresTest;
 const Slice whole_table{{"public", "t"}};
 
 bool swapped(const std::string& log) {
-  return log.find("FREEZE") != std::string::npos && log.find("ATTACH") != std::string::npos &&
-         log.find("DELETE") == std::string::npos;
+  return log.contains("FREEZE") && log.contains("ATTACH") && !log.contains("DELETE");
 }
 
 TEST_F(PostgresPublish, NestedPartitionsAreNativeAndSwappedOneByOne) {

@@ -20,7 +20,8 @@ class MemoryStore final : public InstanceStore {
   std::optional<Instance> last_before(const std::string& node, BizDate date, Filter filter) override {
     ++work;
     auto at = instances.lower_bound({node, date});
-    while (at != instances.begin() && (--at)->first.node == node) {
+    while (at != instances.begin() && std::prev(at)->first.node == node) {
+      --at;
       if (passes(at->second, filter)) return at->second;
     }
     return std::nullopt;

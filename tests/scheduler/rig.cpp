@@ -18,10 +18,12 @@
 namespace daysync::testing {
 namespace {
 
+// NOLINTBEGIN(performance-unnecessary-value-param): Connector dictates the signature
 template <typename Role>
 std::unique_ptr<Role> never_opened(const Endpoint&, const SessionTime&, SqlLog) {
   throw std::logic_error("the scheduler opened a connection");
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 std::shared_ptr<const Config> config_of(const Scene& scene) {
   static const Connector server{.name = "server",
@@ -153,7 +155,7 @@ std::string Rig::run_until(Instant limit) {
   return started;
 }
 
-Submission Rig::submit(std::string_view dates, RunRequest request) {
+Submission Rig::submit(std::string_view dates, RunRequest request) const {
   request.dates = {day(dates.substr(0, 8)), day(dates.substr(dates.size() - 8))};
   return scheduler->submit(request, now);
 }

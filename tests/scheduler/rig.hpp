@@ -48,7 +48,7 @@ class Rig {
   std::string run_until(Instant limit);
 
   // "20161114" or "20161101-20161114".
-  Submission submit(std::string_view dates, RunRequest request = {});
+  Submission submit(std::string_view dates, RunRequest request = {}) const;
   std::string run(std::string_view dates, std::vector<std::string> nodes = {});
   std::string rerun(std::string_view dates, std::vector<std::string> nodes = {});
 

@@ -15,7 +15,7 @@ using ::testing::EndsWith;
 constexpr const char* until_go = "'until [ -e go ]; do sleep 0.02; done'";
 
 [[nodiscard]] bool prints(const Process& process, const std::string& text) {
-  return eventually([&] { return (process.out() + process.err()).find(text) != std::string::npos; });
+  return eventually([&] { return (process.out() + process.err()).contains(text); });
 }
 
 TEST(Progress, FitsASmallTerminalAndIsErasedAtTheEnd) {

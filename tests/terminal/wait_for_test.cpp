@@ -24,7 +24,7 @@ class Replica : public ::testing::TestWithParam<Engine> {
   std::string reason() const { return project.instance("a").value("reason", ""); }
   bool is_told_no() const {
     return project.gets_file("state/daysync.sock") &&
-           eventually([&] { return reason().find("is not true") != std::string::npos; });
+           eventually([&] { return reason().contains("is not true"); });
   }
   void pass_midnight() const {
     replica.execute(std::string(GetParam() == Engine::sqlite ? "pragma busy_timeout = 60000;" : "") +

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2154
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154
 # The nightly work on a big table: one day's rows, a merge, a mirror and a verify, from MySQL into PostgreSQL.
 
 load_orders
