@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <mysqld_error.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 #include <utility>
 
 #include "connectors/mysql/errors.hpp"
+#include "core/engine/hang_up.hpp"
 
 namespace daysync::mysql {
 namespace {
@@ -156,7 +156,7 @@ void Session::throw_if_interrupted() const {
 }
 
 void Session::hang_up() const noexcept {
-  shutdown(socket_, SHUT_RDWR);  // fails only if the connection has ended already
+  hang_up_socket(socket_);
 }
 
 void Session::interrupt() noexcept {

@@ -1,7 +1,6 @@
 #include "connectors/postgres/session.hpp"
 
 #include <fmt/format.h>
-#include <sys/socket.h>
 
 #include <array>
 #include <future>
@@ -9,6 +8,7 @@
 
 #include "connectors/postgres/errors.hpp"
 #include "connectors/postgres/names.hpp"
+#include "core/engine/hang_up.hpp"
 
 namespace daysync::postgres {
 namespace {
@@ -285,7 +285,7 @@ void Session::clean_up(const char* statements) noexcept {
   // PQexec fails an open COPY FROM by itself, but would read a COPY TO to its end.
   if (reading || cut_ || !succeeded(Result(PQexec(connection_.get(), statements)).get())) {
     cut_ = true;
-    static_cast<void>(shutdown(PQsocket(connection_.get()), SHUT_RDWR));  // fails only if it is gone already
+    hang_up_socket(PQsocket(connection_.get()));
   }
 }
 

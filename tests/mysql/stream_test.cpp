@@ -59,6 +59,18 @@ TEST_F(MysqlStream, APlaceholderIsRefused) {
   EXPECT_EQ(failure_of([&] { read("select ?"); }), "rejected: test: the query has a ? outside quotes");
 }
 
+// A server that is waiting for room to write would keep its snapshot and locks for another minute.
+TEST_F(MysqlStream, LeavingEarlyEndsTheSessionOnTheServer) {
+  const std::string select = endless_select();
+  const std::string others = "db = database() and id <> connection_id()";
+  {
+    const auto source = open_mysql(db.endpoint());
+    const auto reader = source->read(select);
+    ASSERT_TRUE(eventually([&] { return count_sessions(others + " and time >= 2") == "1"; }));
+  }
+  EXPECT_TRUE(eventually([&] { return count_sessions(others) == "0"; }, std::chrono::seconds(45)));
+}
+
 TEST_F(MysqlStream, BatchesAreBoundedAndLeavingEarlyIsQuick) {
   const std::string select = endless_select();
   const auto source = open_mysql(db.endpoint());
