@@ -11,6 +11,7 @@ const packaging = "tests/packaging/packaging_test";
 
 /** @type {[RegExp, (...groups: string[]) => [file: string, ...texts: string[]]][]} */
 const notRun = [
+  [/^(\w+)=\d+ (\w+)=\d+ scripts\/test -R Faults\.(\w+)$/, (...words) => ["tests/faults/faults_test.cpp", ...words]],
   [/^((?:\w+=\S+ )*)((?:scripts|tests\/bench)\/\w+)(.*)/, (env, file, words) =>
     [file, "#!", ...`${env} ${words}`.match(/\w+(?==)|(?<= )-*[a-z][\w-]*(?= |$)/g) ?? []]],
   [/^sudo apt-get install ([a-z][-\w ]*)$/, (names) => ["scripts/test", ...names.split(" ")]],
