@@ -46,7 +46,7 @@ TEST_P(Streams, SplitAnyKeyWithNoRowLostOrDoubled) {
       {"bigint", "case when n = 9000 then 9223372036854775807 else n - 4000 end"},
       {"int", "n % 3"},
       {mysql ? "bigint unsigned" : "numeric(20)", "18446744073709551615 - n"},
-      {"varchar(40)", "concat(case when n % 2 = 0 then 'B' else 'a' end, md5(concat(n, '')))"},
+      {"varchar(40)", "concat(case when n % 2 = 0 then 'B' else 'a' end, n * 7919 % 10007)"},
       {mysql ? "enum('z', 'm', 'a')" : "uuid", mysql ? "1 + n % 3" : "md5(n::text)::uuid"},
       {"float", "n / 7.0"}};
   for (const auto& [type, key] : keys) {

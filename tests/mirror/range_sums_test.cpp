@@ -95,9 +95,9 @@ TEST_P(SummedRanges, ChangesThatCancelOutInPlainSumsAreFound) {
 TEST_P(SummedRanges, RowsInDoubtAndAMeddledTargetEndEqual) {
   start_plain();
   source.execute(
-      fmt::format("update t set at = null where n = 1; update t set at = '{}' where n = 2;"
+      fmt::format("{}update t set at = null where n = 1; update t set at = '{}' where n = 2;"
                   "update t set at = '2099-01-01' where n = 3",
-                  from_mysql() ? "0000-00-00" : "infinity"));
+                  from_mysql() ? "set sql_mode = '';" : "", from_mysql() ? "0000-00-00" : "infinity"));
   expect_mirrored(15, "+0 ~3 -0");
   source.execute("update t set name = 'same cursor' where n in (1, 2, 3, 2499)");
   expect_mirrored(16, "+0 ~4 -0");
