@@ -36,7 +36,7 @@ void note_column(Listed& one, const TextRows::value_type& row) {
   one.table.columns.push_back(row.at(2));
   if ((row.at(3) != "datetime" && row.at(3) != "timestamp") || row.at(5) == "1") return;
   one.times.push_back(row.at(2));
-  const bool stamped = lowercase(row.at(4)).find("on update ") != std::string::npos;
+  const bool stamped = lowercase(row.at(4)).contains("on update ");
   if (stamped && (one.table.stamp.empty() || row.at(2) < one.table.stamp)) one.table.stamp = row.at(2);
 }
 

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
-#include <ranges>
 #include <utility>
 
 #include "core/config/limits.hpp"

@@ -43,7 +43,7 @@ TEST_F(Delivery, AQueueOutlivesAFailingReceiverAndKill9AndKeepsItsOrder) {
   ASSERT_TRUE(gets_told(2));
   EXPECT_THAT(told(), ElementsAre("failure: a failed", "recovery: recovered"));
   EXPECT_EQ(receiver.posted(hook).front().json().at("id"), receiver.taken(hook).front().at("id"));
-  EXPECT_TRUE(eventually([&] { return out({"status"}).find("not reached") == std::string::npos; }));
+  EXPECT_TRUE(eventually([&] { return !out({"status"}).contains("not reached"); }));
 }
 
 TEST_F(Delivery, EachServiceGetsItsOwnFormatAndSignatureWithTheTextLeftAsText) {

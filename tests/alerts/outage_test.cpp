@@ -35,7 +35,7 @@ TEST_F(Outage, ThreeHundredTablesLoseTheirSourceAndOneCommandRecoversTheNight) {
   EXPECT_THAT(alert.value("text", ""),
               ::testing::EndsWith(fmt::format("to go on: daysync rerun -c {}/daysync.yaml --failed",
                                               project.folder().path().string())));
-  ASSERT_TRUE(eventually([&] { return out({"why"}).find("fails 300 nodes: t0, t1") != std::string::npos; }));
+  ASSERT_TRUE(eventually([&] { return out({"why"}).contains("fails 300 nodes: t0, t1"); }));
   EXPECT_THAT(out({"why"}), ::testing::StartsWith("Root cause: rds cannot be reached (20161114)\n"));
   EXPECT_THAT(out({"why", "report"}), HasSubstr("to go on: daysync rerun --failed\n"));
 

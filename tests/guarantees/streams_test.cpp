@@ -56,7 +56,7 @@ TEST_P(Streams, SplitAnyKeyWithNoRowLostOrDoubled) {
     fill(type, key);
     const std::string log = copy();
     EXPECT_THAT(log, HasSubstr("reading over 3 streams"));
-    EXPECT_EQ(log.find(" >= ") != std::string::npos, type != "float") << log;
+    EXPECT_EQ(log.contains(" >= "), type != "float") << log;
     EXPECT_EQ(totals(), Lines{"9000|9000|900000"});
   }
 }
